@@ -1,0 +1,5 @@
+import sys
+
+from gcsd.commands import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Dialogues: their types, files and cleaning."""

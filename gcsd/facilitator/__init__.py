@@ -1,0 +1,1 @@
+"""From a dialogue to the next facilitator turn: engines and safety."""

@@ -1,0 +1,1 @@
+"""What the model is given and what it is made of: context, state, soft prompt, checkpoint."""

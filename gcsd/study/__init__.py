@@ -1,0 +1,1 @@
+"""What people collect: the store, rating studies and their statistics."""

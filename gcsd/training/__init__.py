@@ -1,0 +1,1 @@
+"""SFT with CSFAL, then MRPO."""
