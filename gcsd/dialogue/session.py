@@ -75,6 +75,7 @@ class Session(Record):
     split: Annotated[Literal["train", "dev", "test"] | None, AnyCase] = None
     origin: str | None = None  # The dialogue that this one continues.
     practice: bool = False
+    kept_out: bool = False  # Of training: a public visitor's talk, until an admin includes it.
     participants: tuple[Participant, ...] = Field(min_length=1)
     turns: tuple[Turn, ...] = ()
     branches: tuple[Branch, ...] = ()

@@ -1,0 +1,97 @@
+"""ratings.csv, preferences.csv and sessions.jsonl, kept equal to the database."""
+
+import csv
+import io
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from gcsd.study.answers import TABLES
+from gcsd.study.database import Database
+from gcsd.study.rows import PREFERENCES_FILE, RATINGS_FILE, SESSIONS_FILE, Answer, Preference, Rating, escape_cell
+from gcsd.study.tree import Tree
+from gcsd.wording import Text
+
+FILES = (SESSIONS_FILE, RATINGS_FILE, PREFERENCES_FILE)
+SHAPES: dict[str, type[Answer]] = {RATINGS_FILE: Rating, PREFERENCES_FILE: Preference}
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch file that takes `path`'s place once it is whole and on the disk."""
+    scratch = path.with_name(f".{path.name}.part")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def _table(connection: sqlite3.Connection, shape: type[Answer]) -> bytes:
+    columns = shape.columns()
+    cells = ", ".join("iif(training, 'yes', 'no')" if name == "training" else name for name in columns)
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(columns)
+    for row in connection.execute(f"SELECT {cells} FROM {TABLES[shape]} ORDER BY rowid"):
+        writer.writerow([escape_cell(cell) if isinstance(cell, str) else cell for cell in row])
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _stamp(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if path.exists() else None
+
+
+class Mirror:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self.problems: dict[str, Text] = {}  # By file, for as long as it is out of date.
+        self._written: dict[str, tuple[int, int | None]] = {}
+        self._lines: dict[str, bytes] = {}  # By a conversation's revision: most are unchanged.
+        self._lock = FileLock(db.folder / ".files.lock")
+
+    def refresh(self) -> None:
+        """Rewrite the files that are out of date. One that cannot be written is noted, and tried again next time."""
+        with self._lock, self.db.read() as connection:
+            revisions = dict(connection.execute("SELECT name, revision FROM files").fetchall())
+            for name in FILES:
+                path = self.db.folder / name
+                if self._written.get(name) == (revisions[name], _stamp(path)):
+                    continue
+                content = _table(connection, SHAPES[name]) if name in SHAPES else self._sessions(connection)
+                try:
+                    if not (path.exists() and path.read_bytes() == content):
+                        with replacing(path) as scratch:
+                            scratch.write_bytes(content)
+                except OSError as error:
+                    self.problems[name] = _out_of_date(name, error)
+                else:
+                    self._written[name] = (revisions[name], _stamp(path))
+                    self.problems.pop(name, None)
+
+    def _sessions(self, connection: sqlite3.Connection) -> bytes:
+        rows = connection.execute("SELECT id, revision FROM conversations ORDER BY rowid").fetchall()
+        self._lines = {
+            revision: self._lines.get(revision) or f"{Tree(connection, name).session().to_json()}\n".encode()
+            for name, revision in rows
+        }
+        return b"".join(self._lines.values())
+
+
+def _out_of_date(name: str, error: OSError) -> Text:
+    if isinstance(error, PermissionError):
+        return Text(
+            f"{name} is open in another program, such as Excel. Everything is saved in the database, and the file "
+            "will catch up when you close it.",
+            f"{name} 正在 Excel 等程式中開啟。所有資料已存入資料庫，關閉該檔案後便會自動更新。",
+        )
+    return Text(
+        f"{name} cannot be updated ({error.strerror}). What was saved is in the database, and the file will catch up.",
+        f"無法更新 {name}（{error.strerror}）。已儲存的資料都在資料庫內，檔案稍後會自動更新。",
+    )
