@@ -1,0 +1,53 @@
+"""The paper's cleaning rules. They apply to training only: what a user typed is stored as typed."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from gcsd.dialogue.session import Example, Turn
+from gcsd.dialogue.text import one_line
+
+MAX_CHARACTERS = 1000
+
+_MARKER = re.compile(r"\[(?:S|UNK|PAD|SEP|CLS|MASK)\]", re.IGNORECASE)
+# Quotes and brackets are left alone, since they come in pairs.
+_PUNCTUATION_RUN = re.compile(r"[.,!?;:~…。，！？；：、～]+([.,!?;:~…。，！？；：、～])")
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    example: Example
+    raw_indices: tuple[int, ...]  # Where each cleaned turn began in the raw dialogue.
+    counts: Counter[str]
+
+
+def clean(example: Example) -> Cleaned:
+    counts: Counter[str] = Counter()
+    turns: list[Turn] = []
+    raw_indices: list[int] = []
+    targets: set[int] = set()
+    for index, turn in enumerate(example.session.turns):
+        text, markers = _MARKER.subn("", turn.dialogue)
+        text, runs = _PUNCTUATION_RUN.subn(r"\1", one_line(text))
+        counts.update({"markers removed": markers, "punctuation runs shortened": runs})
+        if not text:
+            counts["empty turns dropped"] += 1
+            continue
+        is_target = index in example.targets
+        # Joining a target to a turn that is not one would either train on the second or lose the first.
+        if turn.is_facilitator and turns and turns[-1].is_facilitator and is_target == (len(turns) - 1 in targets):
+            counts["facilitator turns joined"] += 1
+            gap = " " if example.session.language == "en" else ""
+            turns[-1] = Turn(speaker=turn.speaker, dialogue=turns[-1].dialogue + gap + text)
+            continue
+        if is_target:
+            targets.add(len(turns))
+        turns.append(turn.model_copy(update={"dialogue": text}))
+        raw_indices.append(index)
+    for index, turn in enumerate(turns):
+        if len(turn.dialogue) > MAX_CHARACTERS:
+            counts["long turns cut"] += 1
+            turns[index] = turn.model_copy(update={"dialogue": turn.dialogue[:MAX_CHARACTERS]})
+            targets.discard(index)  # It would teach the model to stop in mid-sentence.
+    session = example.session.model_copy(update={"turns": tuple(turns), "branches": ()})
+    return Cleaned(Example(session, frozenset(targets)), tuple(raw_indices), +counts)

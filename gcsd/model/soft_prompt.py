@@ -1,0 +1,69 @@
+"""Dynamic participant state modelling: the soft-prompt net (Eq. 1 to 3) and its place in the input (Eq. 4)."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import gelu
+
+from gcsd.model.context import ModelInput
+from gcsd.model.state import FEATURE_COUNT, GroupState
+from gcsd.model.vocabulary import SPEAKERS
+
+
+class SoftPromptNet(nn.Module):
+    def __init__(self, prompt_size: int, features: int = FEATURE_COUNT, width: int = 512, narrow: int = 256) -> None:
+        super().__init__()
+        self.input = nn.Linear(features, width)
+        self.query = nn.Linear(width, width, bias=False)
+        self.key = nn.Linear(width, width, bias=False)
+        self.value = nn.Linear(width, width, bias=False)
+        self.hidden = nn.Linear(width, narrow)
+        self.output = nn.Linear(narrow, prompt_size)
+
+    def forward(self, features: Tensor) -> Tensor:
+        """[..., elders, features] -> [..., elders, prompt_size], from -1 to 1."""
+        first = gelu(self.input(features))  # Eq. 1
+        scores = self.query(first) @ self.key(first).transpose(-1, -2) / math.sqrt(first.shape[-1])
+        # Attention averages over the group; the residual keeps each elder's own signal.
+        mixed = first + scores.softmax(dim=-1) @ self.value(first)
+        second = gelu(self.hidden(mixed))  # Eq. 2
+        return torch.tanh(self.output(second))  # Eq. 3
+
+
+class GroupEmbedding(nn.Module):
+    """What a checkpoint adds to its base's input: a row for each speaker token, and the soft prompts.
+
+    The rows live here and not in the base's table, so that the base is never resized, tied and untied
+    models are alike, and a model cannot write a speaker's tag.
+    """
+
+    scale: Tensor
+
+    def __init__(self, first_speaker_id: int, hidden_size: int, with_state: bool) -> None:
+        super().__init__()
+        self.first_speaker_id = first_speaker_id
+        self.speakers = nn.Parameter(torch.zeros(len(SPEAKERS), hidden_size))
+        self.net = SoftPromptNet(hidden_size) if with_state else None
+        self.register_buffer("scale", torch.ones(()))  # The RMS of the base's embeddings.
+
+    def soft_prompts(self, states: Sequence[GroupState]) -> Tensor:
+        """[len(states), elders, hidden]"""
+        assert self.net is not None
+        features = [[state.features() for state in group] for group in states]
+        return self.net(torch.tensor(features, device=self.speakers.device))
+
+    def forward(self, model_input: ModelInput, table: Callable[[Tensor], Tensor]) -> Tensor:
+        """[tokens, hidden]. `table` gives the base's embeddings for ordinary token ids."""
+        ids = torch.tensor(model_input.ids, device=self.speakers.device)
+        is_speaker = ids >= self.first_speaker_id
+        words = table(ids.masked_fill(is_speaker, 0)).to(ids.device)
+        rows = self.speakers[(ids - self.first_speaker_id).clamp(min=0)]
+        embeddings = torch.where(is_speaker[:, None], rows.to(words.dtype), words)
+        if blocks := model_input.soft_blocks:
+            soft = self.soft_prompts([block.state for block in blocks]) * self.scale
+            places = [block.start + seat for block in blocks for seat in range(len(block.state))]
+            index = torch.tensor(places, device=ids.device)
+            embeddings = embeddings.index_add(0, index, soft.flatten(0, 1).to(words.dtype))  # Eq. 4
+        return embeddings
