@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from gcsd import limits
+from gcsd import hosting, limits
 from gcsd.dialogue.files import describe
 from gcsd.study.conversations import Reply, get_reply
 from gcsd.study.database import Database, now
@@ -54,6 +54,7 @@ def prefer(
 def _answer(
     connection: sqlite3.Connection, shape: type[Row], reply: Reply, rater: str, kind: str, fields: dict[str, object]
 ) -> Row:
+    hosting.check_collecting()
     limits.check_name(rater)
     given = {name: value for name, value in fields.items() if value is not None}
     given |= {"item_id": reply.item_id, "dialogue_id": reply.dialogue_id, "rater": rater, "kind": kind, "time": now()}
@@ -86,7 +87,7 @@ def _upsert(connection: sqlite3.Connection, answer: Answer, condition: str = "tr
 
 
 def merge_answers(db: Database, answers: Iterable[Rating | Preference]) -> int:
-    """Store rows from elsewhere, all or nothing; of two versions the later stays. Returns how many were new or later."""
+    """Store rows from elsewhere, all or nothing; of two versions the later stays. Returns how many were stored."""
     with db.write() as connection:
         return sum(_upsert(connection, answer, "excluded.time > time") for answer in answers)
 

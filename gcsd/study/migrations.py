@@ -103,12 +103,18 @@ CREATE TABLE studies_kept_out (study_id TEXT PRIMARY KEY);
 """
 
 ACCOUNTS = """
-CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE accounts (
-    name TEXT PRIMARY KEY,
+    key TEXT PRIMARY KEY,   -- the name, case-folded
+    name TEXT NOT NULL,
     role TEXT NOT NULL CHECK (role IN ('annotator', 'clinician', 'admin')),
     password_hash TEXT NOT NULL,
+    from_secret INTEGER NOT NULL,
     created TEXT NOT NULL
+);
+CREATE TABLE sign_ins (
+    token_hash TEXT PRIMARY KEY,
+    account TEXT NOT NULL REFERENCES accounts (key) ON DELETE CASCADE,
+    expires REAL NOT NULL
 );
 CREATE TABLE links (
     id TEXT PRIMARY KEY,
