@@ -1,0 +1,94 @@
+"""`gcsd convert FILE`: a transcript as session lines."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from gcsd.commands import notice
+from gcsd.dialogue.files import session_lines
+from gcsd.dialogue.transcripts.casting import (
+    Cast,
+    NoFacilitatorError,
+    Role,
+    TooManyEldersError,
+    propose_cast,
+    with_roles,
+)
+from gcsd.dialogue.transcripts.conversion import Choices, convert
+from gcsd.dialogue.transcripts.reading import Source, read_source
+from gcsd.wording import GcsdError
+
+LISTED_REMARKS = 30
+HEADINGS = {
+    "facilitator": "Facilitator",
+    "elder": "Elders",
+    "left_out": "Left out",
+    "not_a_speaker": "Read as part of a sentence (if one is a name, add --elder NAME)",
+}
+
+
+def _pair(value: str) -> tuple[str, str]:
+    name, _, meant = value.partition("=")
+    if not name.strip() or not meant.strip():
+        raise argparse.ArgumentTypeError('give two names, as in "Mrs Chen=Mrs Chan"')
+    return name, meant
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, help=".txt, .docx, .csv, .tsv, .xlsx, .vtt, .srt, .cha, .json or .jsonl")
+    for option, summary in (
+        ("--facilitator", "who leads the group; repeat it for co-facilitators"),
+        ("--elder", "an elder who was taken for a facilitator, or for part of a sentence"),
+        ("--leave-out", "a speaker whose turns are not wanted, such as a visitor"),
+        ("--not-a-speaker", "words before a colon that were taken for a name"),
+        ("--hide", "someone who is only spoken of and needs a pseudonym too; implies --pseudonyms"),
+    ):
+        parser.add_argument(option, action="append", default=[], metavar="NAME", help=summary)
+    parser.add_argument(
+        "--same", action="append", default=[], type=_pair, metavar="NAME=NAME", help="the first is the second, misspelt"
+    )
+    parser.add_argument("--split", action="store_true", help="cut a group of more than 9 elders into parts")
+    parser.add_argument("--pseudonyms", action="store_true", help="replace speakers' names, in the text too")
+    parser.add_argument("--language", choices=("en", "yue"), help="default: detected")
+    parser.add_argument("--theme", default="", help="default: the file's, if its header gives one")
+    parser.add_argument("--save", action="store_true", help="also add the dialogues to the app's annotations")
+
+
+def _report(source: Source, cast: Cast) -> None:
+    for place, text, outcome in source.remarks[:LISTED_REMARKS]:
+        notice(f"{source.name}, {place.en}, {outcome.en}: {text[:100]}")
+    if len(source.remarks) > LISTED_REMARKS:
+        notice(f"... and {len(source.remarks) - LISTED_REMARKS} more like these.")
+    for role, heading in HEADINGS.items():
+        if people := [f"{speaker.label} ({speaker.turns})" for speaker in cast.values() if speaker.role == role]:
+            notice(f"{heading}: {', '.join(people)}")
+
+
+def run(args: argparse.Namespace) -> None:
+    source = read_source(args.file)
+    named: dict[Role, list[str]] = {
+        "facilitator": args.facilitator,
+        "elder": args.elder,
+        "left_out": args.leave_out,
+        "not_a_speaker": args.not_a_speaker,
+    }
+    roles = {name: role for role, names in named.items() for name in names}
+    cast = with_roles(source, propose_cast(source), roles, dict(args.same)) if source.transcripts else {}
+    try:
+        sessions = convert(source, cast, Choices(args.language, args.theme, args.split, args.pseudonyms, args.hide))
+    except NoFacilitatorError as error:
+        raise GcsdError(f"{error} Name the facilitator with --facilitator NAME.") from error
+    except TooManyEldersError as error:
+        raise GcsdError(
+            f"{error} Name staff with --facilitator NAME, join two spellings with --same NAME=NAME, drop a speaker "
+            "with --leave-out NAME, or keep everyone by cutting the talk into parts with --split."
+        ) from error
+    _report(source, cast)
+    if args.save:
+        from gcsd.study.imported import store_sessions
+        from gcsd.study.record import open_record
+
+        stored = store_sessions(open_record(), sessions)
+        added = sum(dialogue.added for dialogue in stored)
+        notice(f"Dialogues saved: {added}. Already there: {len(stored) - added}.")
+    sys.stdout.write(session_lines(sessions))

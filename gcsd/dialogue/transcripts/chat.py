@@ -1,0 +1,57 @@
+"""TalkBank's CHAT (.cha): one turn per utterance, as it was heard, without the coding."""
+
+import re
+from pathlib import Path
+
+import pylangacq
+
+from gcsd.dialogue.transcripts import labels
+from gcsd.dialogue.transcripts.transcript import HAN, Transcript, Utterance, speaker_key, split_lines
+from gcsd.wording import GcsdError
+
+_LEADING_ROLES = {"Teacher", "Investigator", "Therapist", "Clinician", "Leader"}
+_TIDYING = (
+    (r"&=([^\s:]+)\S*", r"(\1)"),  # Events, such as laughter.
+    (r"(?<!\S)\+[./\"!]*([?!])(?!\S)", r"\1"),  # Questions that trail off or are cut short.
+    (r"(?<!\S)\+(?:\.\.\.|//?\.)", "..."),
+    (r"(?<!\S)\+\"?/?\.(?!\S)", "."),
+    (r"(?<!\S)\+[\"^<,+≈≋](?!\S)", ""),  # Links to the utterance before.
+    (r"(?<!\S)[‡„](?!\S)", ","),
+    (r" (?=[,.?!;](?:\s|$|\.))", ""),
+    (rf"(?<=[{HAN}]) | (?=[{HAN}])", ""),  # CHAT puts spaces between Chinese words.
+)
+
+
+def _tidy(heard: str) -> str:
+    for pattern, replacement in _TIDYING:
+        heard = re.sub(pattern, replacement, heard)
+    return heard.strip()
+
+
+def read_chat(path: Path, text: str) -> Transcript:
+    # Editors turn CHAT's tabs into spaces. Dependent tiers are dropped unread, so that their faults cost nothing.
+    tiers = re.sub(r"\n[ \t]+(?=\S)", " ", "\n".join(split_lines(text.strip()))).split("\n")
+    kept = [re.sub(r"^([*@][^:]{1,40}):\s*", "\\1:\t", tier).rstrip() for tier in tiers if tier[:1] in ("*", "@")]
+    if stray := next((tier for tier in tiers if tier.strip() and tier[0] not in "*@%"), None):
+        raise GcsdError(
+            f"{path.name}: a CHAT line starts with @, *, % or a tab, and this one does not: {stray[:80]}",
+            f"{path.name}：CHAT 檔案每行須以 @、*、% 或定位字元開始，這一行卻不是：{stray[:80]}",
+        )
+    chat = pylangacq.CHAT.from_strs(["\n".join(kept) + "\n"], strict=False)
+    transcript = Transcript()
+    for utterance in chat.utterances():
+        if utterance.participant:
+            transcript.utterances.append(Utterance(utterance.participant, [_tidy(utterance.audible or "")]))
+    if len(transcript.utterances) != (expected := sum(tier.startswith("*") for tier in kept)):
+        raise GcsdError(
+            f"{path.name}: only {len(transcript.utterances)} of {expected} utterances start as `*CODE:` should.",
+            f"{path.name}：{expected} 句之中，只有 {len(transcript.utterances)} 句以 `*CODE:` 的格式開始。",
+        )
+    for code in {utterance.speaker for utterance in transcript.utterances}:
+        transcript.aliases[speaker_key(code)] = [code[2:]] if re.fullmatch("XX.", code) else []  # Padded to three.
+    for participant in chat.participants():
+        if participant.name:
+            transcript.aliases.setdefault(speaker_key(participant.code), []).append(participant.name.replace("_", " "))
+        if participant.role in _LEADING_ROLES or labels.is_facilitator(participant.role):
+            transcript.facilitators.add(speaker_key(participant.code))
+    return transcript
