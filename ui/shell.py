@@ -1,0 +1,45 @@
+"""Assembles the app from one builder per tab."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import gradio as gr
+
+from gcsd.study.callers import Need
+from gcsd.wording import Text
+from ui import room
+from ui.access import caller, requires
+from ui.language import worded
+from ui.page import Page, framed
+
+
+class TabEntry(NamedTuple):
+    id: str
+    title: Text
+    need: Need  # Who is shown the tab. Its handlers still check for themselves.
+    build: Callable[[Page], None]
+
+
+TABS = (TabEntry("room", Text("Room", "小組室"), "visitor", room.build),)
+
+
+def build_app() -> gr.Blocks:
+    """Launch it with `**page.look()`."""
+    with framed() as page:
+        tabs = []
+        with gr.Tabs(elem_id="tabs") as bar:
+            for entry in TABS:
+                tab = worded(gr.Tab, label=entry.title, id=entry.id, elem_id=f"tab-{entry.id}")
+                with tab:
+                    entry.build(replace(page, tab=tab))
+                tabs.append(tab)
+
+        @requires("anyone", quiet=True)
+        def show_allowed_tabs() -> dict[object, object]:
+            allowed = [entry.id for entry in TABS if caller().may(entry.need)]
+            hidden = {tab: gr.update(visible=False) for tab in tabs if tab.id not in allowed}
+            return {**hidden, bar: gr.update(selected=allowed[0]) if allowed and tabs[0] in hidden else gr.skip()}
+
+        page.app.load(show_allowed_tabs, outputs=[bar, *tabs], show_progress="hidden")
+    return page.app
