@@ -99,8 +99,15 @@ class Policy(nn.Module):
     def trainable(self) -> dict[str, nn.Parameter]:
         return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
 
+    def recompute_activations(self, recompute: bool) -> None:
+        """Trades about a third more time for most of training's memory."""
+        if recompute and not self.decoder.is_gradient_checkpointing:
+            self.decoder.gradient_checkpointing_enable({"use_reentrant": False})
+        for layer in self.decoder.layers:
+            layer.training = recompute  # Only the layer itself, so that dropout inside it stays off.
+
     @property
-    def decoder(self) -> nn.Module:
+    def decoder(self) -> PreTrainedModel:
         return self.lm.get_base_model().get_decoder()
 
     def embed(self, model_input: ModelInput) -> Tensor:

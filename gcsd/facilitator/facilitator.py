@@ -1,0 +1,148 @@
+"""The facilitator's next turn: screen the elders, plan, write, and check each sentence before it is shown."""
+
+import random
+from collections import OrderedDict
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import replace
+from threading import Event, Lock
+
+from gcsd.dialogue.session import Session
+from gcsd.dialogue.text import one_line, split_sentences, units
+from gcsd.facilitator import safety
+from gcsd.facilitator.craft import weakness
+from gcsd.facilitator.engines import load_writer
+from gcsd.facilitator.reply import CutOff, Reply, Writer
+from gcsd.facilitator.structure import breaks_role, without_own_label
+from gcsd.model.planner import Override, Plan, plan_turn
+from gcsd.model.prompts import name_of
+from gcsd.wording import Text
+
+DRAFTS = 4
+MAX_SENTENCES = 4  # An untuned model may not stop by itself.
+LOADED_AT_ONCE = 2  # Enough for compare mode.
+BY_URGENCY = ("emergency", "self_harm", "abuse", "medication")
+
+
+def safety_check(session: Session) -> Reply | None:
+    """The fixed reply, if any line since the facilitator last spoke shows a risk. It needs no facilitator model."""
+    waiting = session.waiting_turns()
+    risks = safety.screen_lines([turn.dialogue for turn in waiting], session.language)
+    hits = [(risk, turn) for risk, turn in zip(risks, waiting, strict=True) if risk]
+    if not hits:
+        return None
+    risk, turn = min(hits, key=lambda hit: BY_URGENCY.index(hit[0]))
+    words = safety.safety_reply(risk, name_of(session.participant(turn.speaker)), session.language)
+    return Reply(words, Plan("comfort", (turn.speaker,), "distress"), source="safety", risk=risk)
+
+
+class _Rejected(Exception):
+    """The draft may not be shown. The argument says why."""
+
+
+class Facilitator:
+    def __init__(self, name: str, writer: Writer) -> None:
+        self.name, self._writer = name, writer
+
+    @property
+    def engine(self) -> str:
+        return self._writer.engine
+
+    def read_ahead(self, session: Session) -> None:
+        self._writer.read_ahead(session)
+
+    def reply(
+        self, session: Session, override: Override | None = None, seed: int | None = None, screen: bool = True
+    ) -> Reply:
+        *_, finished = self.stream(session, override, seed, screen)
+        return finished
+
+    def stream(
+        self,
+        session: Session,
+        override: Override | None = None,
+        seed: int | None = None,
+        screen: bool = True,
+        stop: Event | None = None,
+    ) -> Iterator[Reply]:
+        """The reply so far, a checked sentence at a time. A new draft replaces the one before.
+
+        The last item is `done`, unless `stop` was set. `screen=False` is the clinician dismissing a false alarm.
+        """
+        if screen and (fixed := safety_check(session)):
+            yield fixed
+        else:
+            yield from self.stream_plan(session, plan_turn(session, override), seed, stop)
+
+    def stream_plan(self, session: Session, plan: Plan, seed: int | None, stop: Event | None = None) -> Iterator[Reply]:
+        seeds = random.Random(seed)
+        reply = Reply("", plan, model=self.name, done=False)
+        weak: dict[str, int] = {}  # Drafts that are safe to say but poor, and how poor.
+        for _ in range(DRAFTS):
+            try:
+                for text in self._draft(session, plan, seeds.getrandbits(31), stop):
+                    reply = replace(reply, dialogue=text)
+                    yield reply
+            except _Rejected as rejected:
+                reason = rejected.args[0]
+            else:
+                if stop and stop.is_set():
+                    yield reply
+                    return
+                if not (found := weakness(reply.dialogue, session, plan)):
+                    yield replace(reply, done=True)
+                    return
+                reason, weak[reply.dialogue] = found
+            reply = replace(reply, dialogue="", rejected=(*reply.rejected, reason))
+        if weak:
+            yield replace(reply, dialogue=min(weak, key=weak.__getitem__), done=True)
+            return
+        name = name_of(session.participant(plan.to[0]) if plan.to else session.participants[0])
+        words = safety.neutral_invitation(name, session.language, plan.move or "bring_in", seeds.getrandbits(16))
+        yield replace(reply, dialogue=words, source="fallback", done=True)
+
+    def _draft(self, session: Session, plan: Plan, seed: int, stop: Event | None) -> Iterator[str]:
+        said = ""
+        with closing(self._sentences(session, plan, seed, stop)) as sentences:
+            for count, sentence in enumerate(sentences, 1):
+                if breaks_role(said + sentence, session):
+                    raise _Rejected("structure")
+                if fault := safety.check_reply(said, sentence, session):
+                    raise _Rejected(fault)
+                said += sentence
+                yield one_line(said)
+                if count == MAX_SENTENCES:
+                    break
+        if not units(said) and not (stop and stop.is_set()):
+            raise _Rejected("empty")
+
+    def _sentences(self, session: Session, plan: Plan, seed: int, stop: Event | None) -> Generator[str, None, None]:
+        written, given = "", 0
+        try:
+            with closing(self._writer.write(session, plan, seed)) as pieces:
+                for piece in pieces:
+                    if stop and stop.is_set():
+                        return
+                    written += piece
+                    whole = split_sentences(without_own_label(written))[:-1]
+                    yield from whole[given:]
+                    given = len(whole)
+        except CutOff as error:
+            raise _Rejected("cut_off") from error
+        yield from filter(str.strip, split_sentences(without_own_label(written))[given:])
+
+
+_loaded: OrderedDict[str, Facilitator] = OrderedDict()
+_loading = Lock()
+
+
+def load_facilitator(name: str, progress: Callable[[Text], None] | None = None) -> Facilitator:
+    """`name` is a checkpoint, a base model or an endpoint. The latest few stay in memory."""
+    with _loading:
+        if name not in _loaded:
+            safety.prepare()
+            _loaded[name] = Facilitator(name, load_writer(name, progress=progress))
+        _loaded.move_to_end(name)
+        while len(_loaded) > LOADED_AT_ONCE:
+            _loaded.popitem(last=False)
+        return _loaded[name]

@@ -1,0 +1,268 @@
+"""Algorithm 1: SFT on simulated dialogues, SFT on real and collected ones, then MRPO."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import psutil
+import torch
+from accelerate import Accelerator
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from gcsd.dialogue.cleaning import clean
+from gcsd.dialogue.identity import all_marks
+from gcsd.dialogue.session import Session
+from gcsd.home import checkpoints_dir
+from gcsd.model.checkpoint import CARD, find_model, new_checkpoint_folder
+from gcsd.model.context import Context
+from gcsd.model.layout import Layout
+from gcsd.model.planner import plan_turn
+from gcsd.model.policy import Policy
+from gcsd.training.card import model_card
+from gcsd.training.mrpo import frozen_copy, mrpo_backward
+from gcsd.training.progress import Comparison, Measurement, Progress, Result
+from gcsd.training.rollout import ReadPrompt
+from gcsd.training.runs import Run
+from gcsd.training.schedule import Step, make_schedule
+from gcsd.training.sft import mean_loss, sft_backward
+from gcsd.training.windows import Window
+from gcsd.wording import GcsdError
+
+MAX_GRADIENT_NORM = 1.0
+SAVE_EVERY_SECONDS = 30
+ACTIVATION_BYTES = 110  # Kept for the backward pass, per token, layer and hidden unit.
+
+
+def _cleaned(window: Window) -> Session:
+    return clean(window.example).example.session
+
+
+class Trainer:
+    def __init__(self, run: Run, accelerator: Accelerator, report: Callable[[Progress], None]) -> None:
+        self.run, self.accelerator, self.report = run, accelerator, report
+        self.recipe = run.recipe()
+        self.settings = self.recipe.settings
+        self.start = find_model(self.recipe.model)
+        manifest = self.recipe.manifest(self.start)
+        torch.manual_seed(self.settings.seed)
+        dtype = torch.bfloat16 if accelerator.mixed_precision == "bf16" else torch.float32
+        self.policy = Policy.load(self.start, dtype) if self.start.manifest else Policy(manifest, dtype)
+        self.policy.manifest = manifest
+        self.policy.to(accelerator.device)
+        self.weights = self.policy.trainable()
+        self.schedule = make_schedule(self.recipe, self.policy.vocabulary, manifest.layout)
+        if not self.schedule.steps:
+            raise GcsdError("There is no step to take: cleaning left no usable turn, or both SFT and MRPO are off.")
+        self.optimizer = self._new_optimizer()
+        self.reference: dict[str, Tensor] = {}
+        self.done = 0
+        self._cost_done = self._cost_at_start = 0.0
+        self._started = time.monotonic()
+
+    def train(self) -> Path | None:
+        """The new checkpoint's folder, or None if the run was stopped."""
+        before = self._resume() if self.run.state_file.exists() else self._begin()
+        steps, saved = self.schedule.steps, time.monotonic()
+        while self.done < len(steps):
+            step = steps[self.done]
+            if self.done == 0 or step.stage != steps[self.done - 1].stage:
+                self._enter_stage(step, before)
+            figures = self._take(step)
+            self.done += 1
+            self._log(step.stage, step.cost, figures)
+            stop = self._sum(torch.tensor(float(self.run.stop_file.exists()))).item() > 0
+            if stop or self.done == len(steps) or time.monotonic() - saved > SAVE_EVERY_SECONDS:
+                self._save_state()
+                saved = time.monotonic()
+            if stop:
+                return None
+        return self._finish(before) if self.accelerator.is_main_process else None
+
+    def _new_optimizer(self) -> torch.optim.AdamW:
+        return torch.optim.AdamW(self.weights.values(), weight_decay=self.settings.weight_decay)
+
+    def _begin(self) -> Measurement | None:
+        if not self.accelerator.is_main_process:
+            return None
+        self.run.progress_file.unlink(missing_ok=True)
+        self._log("before", 0)
+        before = self._measure(self.start.layout)  # An untuned base is measured as it is served: prompted.
+        self.run.before_file.write_text(before.model_dump_json(), encoding="utf-8")
+        self._cost_done += self.schedule.check_cost
+        return before
+
+    def _enter_stage(self, step: Step, before: Measurement | None) -> None:
+        self.optimizer = self._new_optimizer()
+        if step.stage != "mrpo":
+            return
+        self.policy.round_for_saving()
+        self.reference = frozen_copy(self.policy)
+        name = f"{self.run.name}-sft"
+        if self.recipe.keep_sft and before and self.done and not (checkpoints_dir() / name).exists():
+            self._publish(name, before, self._measure(self.policy.manifest.layout))
+
+    def _sum(self, tensor: Tensor) -> Tensor:
+        return self.accelerator.reduce(tensor.to(self.accelerator.device), "sum")
+
+    def _take(self, step: Step) -> dict[str, float]:
+        share = self.accelerator.process_index, self.accelerator.num_processes
+        seed = self.settings.seed * 10**9 + self.done * 1000
+        self.policy.recompute_activations(step.stage != "mrpo" and self._short_of_memory(step.windows))
+        with self.accelerator.autocast():
+            if step.stage == "mrpo":
+                prompts = list(zip(step.windows, step.turns, strict=True))
+                figures = mrpo_backward(self.policy, self.reference, prompts, self.settings, seed, *share)
+            else:
+                figures = sft_backward(self.policy, step.windows, self.settings, seed, *share)
+        self.policy.recompute_activations(False)
+        # Summed by hand, not by DDP: processes may hold different numbers of windows, or none.
+        for weight in self.weights.values():
+            weight.grad = self._sum(torch.zeros_like(weight) if weight.grad is None else weight.grad)
+        if not torch.nn.utils.clip_grad_norm_(self.weights.values(), MAX_GRADIENT_NORM).isfinite():
+            raise GcsdError(f"Training diverged at step {self.done + 1}. Start again with a lower --learning-rate.")
+        self.optimizer.param_groups[0]["lr"] = step.rate
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        return dict(zip(figures, self._sum(torch.tensor(list(figures.values()))).tolist(), strict=True))
+
+    def _short_of_memory(self, windows: Sequence[Window]) -> bool:
+        config = self.policy.lm.config
+        needed = max(w.tokens for w in windows) * config.num_hidden_layers * config.hidden_size * ACTIVATION_BYTES
+        if self.accelerator.device.type != "cpu":
+            return True  # A GPU has speed to spare, and little memory.
+        return needed > psutil.virtual_memory().available
+
+    def _log(self, stage: str, cost: float, figures: dict[str, float] | None = None) -> None:
+        self._cost_done += cost
+        timed = self._cost_done - self._cost_at_start
+        left = (time.monotonic() - self._started) * (self.schedule.cost - self._cost_done) / timed if timed else None
+        progress = Progress(
+            stage=stage,
+            step=self.done,
+            steps=len(self.schedule.steps),
+            share_done=self._cost_done / self.schedule.cost,
+            seconds_left=left,
+            figures=figures or {},
+        )
+        if self.accelerator.is_main_process:
+            with self.run.progress_file.open("a", encoding="utf-8") as file:
+                file.write(progress.model_dump_json() + "\n")
+            self.report(progress)
+
+    def _save_state(self) -> None:
+        if not self.accelerator.is_main_process:
+            return
+        state = {"done": torch.tensor(self.done)}
+        for name, weight in self.weights.items():
+            parts = {"weight": weight.detach(), **self.optimizer.state[weight]}
+            if self.reference:
+                parts["reference"] = self.reference[name]
+            state |= {f"{part}/{name}": tensor for part, tensor in parts.items()}
+        partial = self.run.state_file.with_suffix(".partial")
+        save_file(state, partial)
+        partial.replace(self.run.state_file)
+
+    def _resume(self) -> Measurement | None:
+        try:
+            state = load_file(self.run.state_file)
+        except SafetensorError as error:
+            raise GcsdError(
+                f"The saved state of {self.run.name} is damaged. Start again under another name."
+            ) from error
+        self.done = int(state["done"])
+        for name, weight in self.weights.items():
+            weight.data.copy_(state[f"weight/{name}"])
+            moments = {part: state[f"{part}/{name}"].to(weight.device) for part in ("exp_avg", "exp_avg_sq")}
+            self.optimizer.state[weight] = {"step": state[f"step/{name}"], **moments}
+            if f"reference/{name}" in state:
+                self.reference[name] = state[f"reference/{name}"].to(weight.device)
+        self._cost_done = self.schedule.check_cost + sum(step.cost for step in self.schedule.steps[: self.done])
+        self._cost_at_start = self._cost_done
+        if not self.accelerator.is_main_process:
+            return None
+        kept = (entry for entry in self.run.history() if entry.step <= self.done)  # Later steps are taken again.
+        self.run.progress_file.write_text("".join(f"{entry.model_dump_json()}\n" for entry in kept), encoding="utf-8")
+        return Measurement.model_validate_json(self.run.before_file.read_bytes())
+
+    @torch.no_grad()
+    def _measure(self, layout: Layout) -> Measurement:
+        sampling, replies = self.policy.manifest.sampling, []
+        with self.accelerator.autocast():
+            for window, turn in self.schedule.shown:
+                session = _cleaned(window).before(turn)
+                prompt = Context(self.policy.vocabulary, layout, session).prompt(plan_turn(session))
+                # Nearly greedy, so that a difference between old and new is learning and not luck.
+                replies += ReadPrompt(self.policy, prompt).sample(1, 0.01, sampling.max_tokens, seed=0).texts
+            return Measurement(
+                trained_loss=mean_loss(self.policy, self.schedule.trained_check, layout),
+                held_out_loss=mean_loss(self.policy, self.schedule.held_out_check, layout),
+                replies=tuple(reply.rstrip("\ufffd") for reply in replies),
+            )
+
+    def _publish(self, name: str, before: Measurement, after: Measurement) -> Path:
+        """The folder appears whole or not at all."""
+        steps = self.schedule.steps[: self.done]
+        sessions = {window.example.session for step in steps for window in step.windows}
+        old = self.policy.manifest
+        self.policy.manifest = old.replace(
+            languages=sorted({*old.languages, *(session.language for session in sessions)}),
+            sources=sorted({*old.sources, *(session.source for session in sessions)}),
+            seen=sorted(all_marks(sessions).union(old.seen)),
+        )
+        staging = self.run.folder / "checkpoint"
+        self.policy.save(staging)
+        card = model_card(name, self.policy.manifest, self.recipe, steps, self.run.history(), before, after)
+        (staging / CARD).write_text(card, encoding="utf-8")
+        return staging.rename(new_checkpoint_folder(name))
+
+    def _finish(self, before: Measurement | None) -> Path:
+        assert before is not None
+        self._log("after", 0)
+        self.policy.round_for_saving()
+        after = self._measure(self.policy.manifest.layout)
+        comparisons = []
+        for (window, turn), old, new in zip(self.schedule.shown, before.replies, after.replies, strict=True):
+            turns = _cleaned(window).turns
+            heard = turns[turn - 1].dialogue if turn else ""
+            comparisons.append(Comparison(heard=heard, reference=turns[turn].dialogue, old=old, new=new))
+        own = set(self.recipe.examples)
+        learned = {
+            (w.example, t) for step in self.schedule.steps for w in step.windows if w.example in own for t in w.turns
+        }
+        result = Result(before=before, after=after, comparisons=tuple(comparisons), learned_turns=len(learned))
+        folder = self._publish(self.run.name, before, after)
+        partial = self.run.result_file.with_suffix(".partial")
+        partial.write_text(result.model_dump_json(), encoding="utf-8")
+        partial.replace(self.run.result_file)
+        self.run.state_file.unlink()
+        return folder
+
+
+def make_accelerator() -> Accelerator:
+    """bf16 on a GPU that has it; fp32 on a CPU."""
+    on_gpu = torch.cuda.is_available()
+    return Accelerator(cpu=not on_gpu, mixed_precision="bf16" if on_gpu and torch.cuda.is_bf16_supported() else "no")
+
+
+def train(run: Run, accelerator: Accelerator, report: Callable[[Progress], None] = lambda _: None) -> Path | None:
+    """Start or resume `run` in this process."""
+    if not accelerator.is_main_process:
+        return Trainer(run, accelerator, report).train()
+    run.recipe()
+    new_checkpoint_folder(run.name)
+    lock = run.lock()
+    try:
+        if not run.is_running():  # Otherwise the app started this process, and a stop since then is meant.
+            run.stop_file.unlink(missing_ok=True)
+            run.error_file.unlink(missing_ok=True)
+        run.claim(os.getpid())
+        return Trainer(run, accelerator, report).train()
+    except Exception as error:
+        run.error_file.write_text(str(error) or type(error).__name__, encoding="utf-8")
+        raise
+    finally:
+        run.release()
+        lock.release()
