@@ -14,12 +14,13 @@ from gcsd.wording import Text
 Shape = TypeVar("Shape", Rating, Preference)
 
 _VERBATIM = ("reply", "reply_a", "reply_b", "comment")
-_NUMBERS = (*DIMENSIONS, "seconds", "resamples")
+_NUMBERS = (*DIMENSIONS, "seconds", "resamples", "place")
 _NO_NUMBER = ("na", "n/a", "#n/a", "nan", "null", "-", "can't say")  # What R, pandas and people write for a blank.
 _ALLOWED = {
     **dict.fromkeys(DIMENSIONS, Text("a whole number from 1 to 5, or blank", "1 至 5 的整數，或留空")),
     "winner": Text("a, b, tie or both_bad", "a、b、tie 或 both_bad"),
     "kind": Text("room, study or check", "room、study 或 check"),
+    "place": Text("a whole number, 1 or more", "1 或以上的整數"),
     "training": Text("yes or no", "yes 或 no"),
     "seconds": Text("a number, 0 or more", "0 或以上的數字"),
     "resamples": Text("a whole number, 0 or more", "0 或以上的整數"),

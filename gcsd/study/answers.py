@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from gcsd import hosting, limits
+from gcsd import limits
 from gcsd.dialogue.files import describe
 from gcsd.study.conversations import Reply, get_reply
 from gcsd.study.database import Database, now
@@ -29,6 +29,7 @@ def rate(db: Database, reply_id: str, rater: str, *, kind: AnswerKind = "room", 
             "Not saved: give Relevance, Empathy and Fluency each a whole number from 1 to 5.",
             "未能儲存：請為相關性、同理心和流暢度各給 1 至 5 的整數分數。",
         )
+    db.check_collecting()
     with db.write() as connection:
         reply = get_reply(db, reply_id)
         turn = reply.turn
@@ -41,20 +42,20 @@ def prefer(
     db: Database, left_id: str, right_id: str, rater: str, winner: str, *, kind: AnswerKind = "room", **fields: object
 ) -> Preference:
     """`winner` is a (the left), b, tie or both_bad. `fields` are as for `rate`, with flags_a and flags_b."""
+    db.check_collecting()
     with db.write() as connection:
         left, right = get_reply(db, left_id), get_reply(db, right_id)
         if left.item_id != right.item_id or left_id == right_id:
             raise GcsdError("These are not two replies to the same turn.", "這兩個並非同一輪對話的不同回應。")
         for side, reply in (("a", left), ("b", right)):
             fields |= {f"reply_id_{side}": reply.id, f"reply_{side}": reply.turn.dialogue}
-            fields[f"model_{side}"] = reply.turn.model
+            fields |= {f"model_{side}": reply.turn.model, f"source_{side}": reply.turn.source}
         return _answer(connection, Preference, left, rater, kind, fields | {"winner": winner})
 
 
 def _answer(
     connection: sqlite3.Connection, shape: type[Row], reply: Reply, rater: str, kind: str, fields: dict[str, object]
 ) -> Row:
-    hosting.check_collecting()
     limits.check_name(rater)
     given = {name: value for name, value in fields.items() if value is not None}
     given |= {"item_id": reply.item_id, "dialogue_id": reply.dialogue_id, "rater": rater, "kind": kind, "time": now()}

@@ -47,6 +47,7 @@ class Answer(Record):
     flags: Flags = ()  # In a preference, about both replies.
     comment: str = ""
     seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
+    place: int | None = Field(None, ge=1)  # In the order that this rater was shown a study.
     time: str = ""  # ISO 8601, in UTC.
     training: bool = True  # False for checks, studies kept out, and visitors whom no admin has included.
 
@@ -93,6 +94,8 @@ class Preference(Answer):
     reply_b: str = ""
     flags_a: Flags = ()
     flags_b: Flags = ()
+    source_a: str = ""
+    source_b: str = ""
 
     @property
     def subject(self) -> tuple[tuple[str, str], ...]:
