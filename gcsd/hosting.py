@@ -2,9 +2,12 @@
 
 import ipaddress
 import os
+import socket
 from pathlib import Path
 
-from gcsd.wording import GcsdError, Text
+import psutil
+
+from gcsd.wording import Text
 
 RATING_OFF = Text(
     "Rating is off, because this Space would lose the ratings when it restarts. To turn it on, its owner mounts a "
@@ -39,9 +42,11 @@ def collecting() -> bool:
     return not on_space() or (folder is not None and folder.is_dir())
 
 
-def check_collecting() -> None:
-    if not collecting():
-        raise GcsdError(*RATING_OFF)
+def network_addresses() -> list[str]:
+    """This computer's addresses, as other devices would type them."""
+    found = (entry for entries in psutil.net_if_addrs().values() for entry in entries if entry.family == socket.AF_INET)
+    addresses = (ipaddress.ip_address(entry.address) for entry in found)
+    return [str(address) for address in addresses if not (address.is_loopback or address.is_link_local)]
 
 
 def is_loopback(host: str) -> bool:

@@ -96,8 +96,8 @@ def _explaining() -> Iterator[None]:
 def requires(need: Need, *, quiet: bool = False) -> Callable[[Handler], Handler]:
     """Run the handler only for a caller who may (`callers.ALLOWED`), and show a `GcsdError` as a message.
 
-    The needs are "anyone", "visitor" (the room), "annotator" (rating in a study), "clinician" and "admin". With `quiet`,
-    for what runs on page load or on a timer, a caller who may not gets no message and no update.
+    The needs are "anyone", "visitor" (the room), "annotator" (rating in a study), "clinician" and "admin". With
+    `quiet`, for what runs on page load or on a timer, a caller who may not gets no message and no update.
     """
 
     def admitted() -> bool:

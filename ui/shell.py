@@ -8,7 +8,7 @@ import gradio as gr
 
 from gcsd.study.callers import Need
 from gcsd.wording import Text
-from ui import room
+from ui import imports, notices, room
 from ui.access import caller, requires
 from ui.language import worded
 from ui.page import Page, framed
@@ -21,12 +21,16 @@ class TabEntry(NamedTuple):
     build: Callable[[Page], None]
 
 
-TABS = (TabEntry("room", Text("Room", "小組室"), "visitor", room.build),)
+TABS = (
+    TabEntry("room", Text("Room", "小組室"), "visitor", room.build),
+    TabEntry("import", Text("Import", "匯入"), "admin", imports.build),
+)
 
 
 def build_app() -> gr.Blocks:
     """Launch it with `**page.look()`."""
     with framed() as page:
+        notices.build()
         tabs = []
         with gr.Tabs(elem_id="tabs") as bar:
             for entry in TABS:

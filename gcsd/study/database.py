@@ -10,6 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from gcsd import hosting
 from gcsd.study.migrations import MIGRATIONS
 from gcsd.wording import GcsdError
 
@@ -73,9 +74,15 @@ class Database:
         with self._writing, self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
 
+    def check_collecting(self) -> None:
+        """Refuses answers that would not outlast a restart."""
+        if not hosting.collecting():
+            raise GcsdError(*hosting.RATING_OFF)
+
     def scrub(self) -> None:
         """Rebuild the file and empty its log, so that no deleted text lingers in either."""
         with self._writing, self.connection() as connection:
+            connection.execute("UPDATE backup SET purges = purges + 1")
             connection.execute("VACUUM")
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 

@@ -1,5 +1,6 @@
 """Links and QR codes that let an annotator into one study without a password."""
 
+import re
 import secrets
 from typing import NamedTuple
 
@@ -50,6 +51,16 @@ def revoke_link(db: Database, link_id: str) -> None:
     with db.write() as connection:
         if not connection.execute("DELETE FROM links WHERE id = ?", (link_id,)).rowcount:
             raise GcsdError(f"There is no link {link_id}.", f"沒有連結 {link_id}。")
+
+
+def checked_address(typed: str) -> str:
+    address = typed.strip() if "://" in typed else f"http://{typed.strip()}"
+    if not re.fullmatch(r"https?://[^\s/?#]+(/[^\s?#]*)?", address, re.IGNORECASE) or len(address) > 500:
+        raise GcsdError(
+            "Give the address where raters reach the app, such as http://192.168.1.20:7860.",
+            "請輸入評分員開啟程式的網址，例如 http://192.168.1.20:7860。",
+        )
+    return address
 
 
 def link_url(address: str, token: str) -> str:

@@ -18,6 +18,16 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
+def with_turn(words: str, turn: Turn) -> str:
+    """The digest of some talk, after one more turn."""
+    return digest(words, turn.speaker, turn.dialogue)
+
+
+def item_name(dialogue_id: str, position: int, words: str) -> str:
+    """Names the context of a reply: its dialogue, its turn's number, and what was said before it."""
+    return f"{dialogue_id}#{position + 1}-{words[:6] or 'start'}"
+
+
 def head_json(session: Session) -> str:
     return session.model_dump_json(exclude={"turns", "branches"})
 
@@ -112,7 +122,7 @@ class Tree:
         self._remember(node, parent, turn)
         if turn.is_facilitator:
             position = self.nodes[node].depth - 1
-            item_id = f"{self.id}#{position + 1}-{self.nodes[parent].words[:6] if parent else 'start'}"
+            item_id = item_name(self.id, position, self.nodes[parent].words if parent else "")
             roster = self._roster(tuple(participants or self.head.participants))
             self.connection.execute(
                 "INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -152,7 +162,7 @@ class Tree:
 
     def _remember(self, node: int, parent: int | None, turn: Turn) -> None:
         depth, words = (self.nodes[parent].depth, self.nodes[parent].words) if parent else (0, "")
-        self.nodes[node] = Node(parent, turn, depth + 1, digest(words, turn.speaker, turn.dialogue))
+        self.nodes[node] = Node(parent, turn, depth + 1, with_turn(words, turn))
         self._children[parent, turn] = node
 
     def _roster(self, participants: tuple[Participant, ...]) -> int:

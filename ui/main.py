@@ -1,0 +1,133 @@
+"""Starting and stopping the server."""
+
+import argparse
+import os
+import signal
+import tempfile
+import threading
+import webbrowser
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from gcsd import hosting, limits
+from gcsd.commands import notice
+from gcsd.home import annotations_dir, checkpoints_dir
+from gcsd.study.accounts import has_accounts, sync_secret_accounts
+from gcsd.study.record import Record, close_records, open_record
+from gcsd.wording import GcsdError
+
+# Ctrl+C, a Space's restart, and closing the terminal (SIGHUP; SIGBREAK on Windows).
+STOP_SIGNALS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
+
+
+def port_number(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text) < 65536):
+        raise argparse.ArgumentTypeError("a port is a number from 1 to 65535")
+    return int(text)
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description="Start the GCSD app.")
+    parser.add_argument("--port", type=port_number, help="default: the first free one from 7860")
+    parser.add_argument(
+        "--host",
+        default=os.environ.get("GRADIO_SERVER_NAME") or "127.0.0.1",
+        help="default: 127.0.0.1, this computer only; 0.0.0.0 lets the network in (docs/sharing.md)",
+    )
+    parser.add_argument("--open", action="store_true", help="open the app in the browser")
+    return parser.parse_args(argv)
+
+
+def launch(app: Any, host: str, port: int | None, **look: Any) -> str:
+    """Serve `app` behind the gate, in the background. Returns its address."""
+    from starlette.middleware import Middleware
+
+    from ui.gate import Gate
+
+    private = (annotations_dir(), checkpoints_dir(), hosting.backup_dir())
+    app.queue(max_size=limits.QUEUE_LENGTH, api_open=False)
+    _, address, _ = app.launch(
+        server_name=host,
+        server_port=port,
+        app_kwargs={"middleware": [Middleware(Gate, bound_to=host)]},
+        max_file_size=limits.UPLOAD_BYTES,
+        blocked_paths=[str(folder) for folder in private if folder],
+        share=False,
+        ssr_mode=False,
+        mcp_server=False,
+        run_history=False,
+        enable_monitoring=False,
+        pwa=False,
+        quiet=True,
+        prevent_thread_lock=True,
+        **look,
+    )
+    return address
+
+
+def _who_can_enter(record: Record, host: str) -> str:
+    if has_accounts(record):
+        return "Everyone signs in. Accounts are managed in the Admin tab, or with `gcsd users`."
+    if hosting.is_loopback(host) and not hosting.on_space():
+        return "Only this computer can open it."
+    return "There are no accounts, so this is a public demonstration. To add one: gcsd users add NAME --role admin"
+
+
+def _serve(args: argparse.Namespace) -> None:
+    record = open_record()
+    # Taken out of the environment, so that no training run inherits the passwords.
+    secret = os.environ.pop("GCSD_ACCOUNTS", "")
+    if secret or hosting.on_space():
+        sync_secret_accounts(record, secret)
+
+    from ui.access import forget_downloads
+    from ui.page import look
+    from ui.shell import build_app
+
+    record.on_purge.append(forget_downloads)
+    app = build_app()
+    stopping = threading.Event()
+    for stop in STOP_SIGNALS:
+        signal.signal(stop, lambda *_: stopping.set())
+    try:
+        address = launch(app, args.host, args.port, **look())
+    except OSError as error:
+        raise GcsdError(
+            f"Cannot serve on {args.host}, port {args.port or 'any'}: the port is in use (is GCSD already running?), "
+            "or the address is not this computer's. Choose another with --port or --host."
+        ) from error
+    print(f"GCSD is running at {address}", flush=True)
+    if args.host == "0.0.0.0" and not hosting.on_space():
+        for other in hosting.network_addresses():
+            notice(f"Other devices on the network: http://{other}:{app.server_port}/")
+    notice(f"{_who_can_enter(record, args.host)} Data is kept in {record.folder}. Press Ctrl+C to stop.")
+    for problem in record.problems():
+        notice(problem.en)
+    if args.open:
+        webbrowser.open(address)
+    while not stopping.wait(0.5):  # On Windows, a wait without a timeout cannot be interrupted.
+        pass
+    record.back_up()  # First, in case open connections outlast the host's patience.
+    app.close(verbose=False)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = parse(argv)
+    # Gradio checks itself over HTTP, which must not go to a clinic's proxy.
+    os.environ["no_proxy"] = ",".join(
+        filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "localhost", "127.0.0.1", args.host])
+    )
+    # Uploads and downloads may be about patients: keep them out of the shared cache, and only while the app runs.
+    with tempfile.TemporaryDirectory(prefix="gcsd-", ignore_cleanup_errors=True) as cache:
+        os.environ.setdefault("GRADIO_TEMP_DIR", str(Path(cache).resolve()))
+        try:
+            _serve(args)
+        except (GcsdError, OSError) as error:
+            notice(f"GCSD did not start: {error}")
+            return 1
+        except KeyboardInterrupt:
+            return 130
+        finally:
+            close_records()
+    return 0
