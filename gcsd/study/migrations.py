@@ -223,10 +223,17 @@ CREATE TRIGGER seat_changed AFTER UPDATE OF state ON study_assignments BEGIN
 END;
 """
 
+ROOMS = """
+CREATE TABLE rooms (
+    conversation_id TEXT PRIMARY KEY REFERENCES conversations (id) ON DELETE CASCADE, settings TEXT NOT NULL
+);
+"""
+
 # A database's `user_version` is the number of these that it has had.
 MIGRATIONS = (
     RECORD,
     ACCOUNTS,
     STUDIES,
     BACKUP,
+    ROOMS,
 )
