@@ -22,6 +22,7 @@ VETO_BELOW = 3
 
 REASONS = {
     "test": Text("From a test dialogue, which is never trained on", "來自測試對話，不會用作訓練"),
+    "dev": Text("Held out, to measure the new facilitator", "留作量度新主持之用"),
     "kept_out": Text("From a public visitor, and not included by an admin", "來自公開示範的訪客，管理員未有選用"),
     "practice": Text("From a practice conversation", "來自練習對話"),
     "safety": Text("A fixed safety reply", "固定的安全回應"),
