@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 from gcsd.commands import notice
@@ -11,11 +12,14 @@ from gcsd.dialogue.transcripts.casting import (
     NoFacilitatorError,
     Role,
     TooManyEldersError,
+    find_speaker,
     propose_cast,
-    with_roles,
+    recast,
 )
 from gcsd.dialogue.transcripts.conversion import Choices, convert
 from gcsd.dialogue.transcripts.reading import Source, read_source
+from gcsd.study.merging import save_transcripts
+from gcsd.study.record import open_record
 from gcsd.wording import GcsdError
 
 LISTED_REMARKS = 30
@@ -47,7 +51,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--same", action="append", default=[], type=_pair, metavar="NAME=NAME", help="the first is the second, misspelt"
     )
-    parser.add_argument("--split", action="store_true", help="cut a group of more than 9 elders into parts")
+    parser.add_argument("--in-parts", action="store_true", help="cut a group of more than 9 elders into parts")
+    parser.add_argument("--hold-out", action="store_true", help="mark the dialogues for testing, never for training")
     parser.add_argument("--pseudonyms", action="store_true", help="replace speakers' names, in the text too")
     parser.add_argument("--language", choices=("en", "yue"), help="default: detected")
     parser.add_argument("--theme", default="", help="default: the file's, if its header gives one")
@@ -64,31 +69,34 @@ def _report(source: Source, cast: Cast) -> None:
             notice(f"{heading}: {', '.join(people)}")
 
 
-def run(args: argparse.Namespace) -> None:
-    source = read_source(args.file)
+def _cast(source: Source, args: argparse.Namespace) -> Cast:
+    proposed = propose_cast(source)
+    key = partial(find_speaker, source, proposed)
     named: dict[Role, list[str]] = {
         "facilitator": args.facilitator,
         "elder": args.elder,
         "left_out": args.leave_out,
         "not_a_speaker": args.not_a_speaker,
     }
-    roles = {name: role for role, names in named.items() for name in names}
-    cast = with_roles(source, propose_cast(source), roles, dict(args.same)) if source.transcripts else {}
+    roles = {key(name): role for role, names in named.items() for name in names}
+    return recast(proposed, roles, {key(name): key(meant) for name, meant in args.same})
+
+
+def run(args: argparse.Namespace) -> None:
+    source = read_source(args.file)
+    cast = _cast(source, args) if source.transcripts else {}
+    choices = Choices(args.language, args.theme, args.in_parts, args.hold_out, args.pseudonyms, args.hide)
     try:
-        sessions = convert(source, cast, Choices(args.language, args.theme, args.split, args.pseudonyms, args.hide))
+        sessions = convert(source, cast, choices)
     except NoFacilitatorError as error:
         raise GcsdError(f"{error} Name the facilitator with --facilitator NAME.") from error
     except TooManyEldersError as error:
         raise GcsdError(
             f"{error} Name staff with --facilitator NAME, join two spellings with --same NAME=NAME, drop a speaker "
-            "with --leave-out NAME, or keep everyone by cutting the talk into parts with --split."
+            "with --leave-out NAME, or keep everyone by cutting the talk into parts with --in-parts."
         ) from error
     _report(source, cast)
     if args.save:
-        from gcsd.study.imported import store_sessions
-        from gcsd.study.record import open_record
-
-        stored = store_sessions(open_record(), sessions)
-        added = sum(dialogue.added for dialogue in stored)
-        notice(f"Dialogues saved: {added}. Already there: {len(stored) - added}.")
+        added = save_transcripts(open_record(), sessions)
+        notice(f"Dialogues saved: {added}. Already there: {len(sessions) - added}.")
     sys.stdout.write(session_lines(sessions))

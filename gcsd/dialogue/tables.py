@@ -166,8 +166,16 @@ def delimited_grid(path: Path, text: str, columns: Columns) -> Grid:
         grid = list(csv.reader(io.StringIO(text, newline=""), delimiter="\t", quoting=csv.QUOTE_NONE))
     start = columns.best_header(grid)[1]
     width = len(grid[start])
-    ends_in_free_text = columns.locate(grid[start]).get(columns.free_text or "") == width - 1
+    positions = columns.locate(grid[start])
+    ends_in_free_text = positions.get(columns.free_text or "") == width - 1
+    # A row that stops early would pass for one with blank answers. In prose it is a heading or a note.
+    shortest = 0 if columns.free_text else max(positions[column] for column in columns.required) + 1
     for number, row in enumerate(grid[start:], start + 1):
+        if len(row) < shortest and "".join(row).strip():
+            en = f"there are {len(row)} cells under {width} headings. Complete the row, or delete it."
+            raise fault(
+                path, row_place(number), en, f"標題有 {width} 欄，這一列卻只有 {len(row)} 格。請補齊或刪除該列。"
+            )
         if not "".join(row[width:]).strip():
             continue
         if not ends_in_free_text:

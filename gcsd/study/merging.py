@@ -1,4 +1,4 @@
-"""Adding another installation's annotations to ours, from the three files that it keeps beside its database."""
+"""Adding what was made elsewhere without duplicates: transcripts, and another installation's three files."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gcsd.dialogue.files import read_sessions
 from gcsd.dialogue.session import Session
+from gcsd.dialogue.transcripts.transcript import ID_PREFIX
 from gcsd.study.answer_files import find_answer_file, read_preferences, read_ratings
 from gcsd.study.answers import merge_answers
 from gcsd.study.database import Database
@@ -40,6 +41,15 @@ class Merged:
         offered = self.offered
         counts = (self.sessions, len(offered.sessions), self.ratings, len(offered.ratings))
         return Text(*(wording.format(*counts, self.preferences, len(offered.preferences)) for wording in OUTCOME))
+
+
+def save_transcripts(db: Database, sessions: Sequence[Session], owner: str = "") -> int:
+    """All or nothing; returns how many were new. A transcript is known again whatever its cast or pseudonyms were."""
+    with db.write() as connection:
+        query = "SELECT id, json_extract(head, '$.origin') FROM conversations WHERE kind = 'imported'"
+        known = {origin or name for name, origin in connection.execute(query) if name.startswith(ID_PREFIX)}
+        new = [s for s in sessions if not (s.id.startswith(ID_PREFIX) and (s.origin or s.id) in known)]
+        return sum(dialogue.added for dialogue in store_sessions(db, new, owner))
 
 
 def files_in(folder: Path) -> list[Path]:

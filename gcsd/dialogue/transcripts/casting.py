@@ -10,7 +10,7 @@ from typing import Literal
 from gcsd.dialogue.session import ASSISTANT, MAX_ELDERS, SEATS, Language, Participant, Session, Turn
 from gcsd.dialogue.transcripts import labels
 from gcsd.dialogue.transcripts.reading import Source
-from gcsd.dialogue.transcripts.transcript import HAN, Transcript, Utterance, speaker_key
+from gcsd.dialogue.transcripts.transcript import HAN, ID_PREFIX, Transcript, Utterance, speaker_key
 from gcsd.wording import GcsdError
 
 Role = Literal["facilitator", "elder", "left_out", "not_a_speaker"]
@@ -92,15 +92,13 @@ def find_speaker(source: Source, cast: Cast, name: str) -> str:
     return keys[0]
 
 
-def with_roles(source: Source, cast: Cast, roles: Mapping[str, Role], same: Mapping[str, str]) -> dict[str, Speaker]:
-    """`same` maps a misspelt name to the speaker who was meant."""
-    changed = dict(cast)
-    for name, role in roles.items():
-        key = find_speaker(source, cast, name)
-        changed[key] = replace(changed[key], role=role)
-    for name, meant in same.items():
-        key, person = find_speaker(source, cast, name), changed[find_speaker(source, cast, meant)]
-        changed[key] = replace(changed[key], name=person.name, role=person.role)
+def recast(cast: Cast, roles: Mapping[str, Role], same: Mapping[str, str]) -> dict[str, Speaker]:
+    """By speaker key. `same` maps a misspelt name to the speaker who was meant."""
+    changed = {key: replace(speaker, role=roles.get(key, speaker.role)) for key, speaker in cast.items()}
+    for key, meant in same.items():
+        person = changed[meant]
+        for alias in [key, *(other for other, speaker in changed.items() if speaker.name == changed[key].name)]:
+            changed[alias] = replace(changed[alias], name=person.name, role=person.role)
     return changed
 
 
@@ -114,8 +112,8 @@ def content_id(transcript: Transcript) -> str:
     """The same for the same words, whatever the file's name, format or spacing, and whoever is cast as whom."""
     digest = hashlib.sha256()
     for utterance in transcript.utterances:
-        digest.update("".join(utterance.text.split()).encode(errors="replace"))
-    return f"real-{digest.hexdigest()[:12]}"
+        digest.update("".join(utterance.text.split()).encode())
+    return f"{ID_PREFIX}{digest.hexdigest()[:12]}"
 
 
 def _spoken(transcript: Transcript, cast: Cast) -> list[tuple[Speaker, str]]:
@@ -161,15 +159,15 @@ def _seat(spoken: list[tuple[Speaker, str]]) -> tuple[list[Participant], list[Tu
 
 
 def make_sessions(
-    source: Source, cast: Cast, language: Language | None = None, theme: str = "", split: bool = False
+    source: Source, cast: Cast, language: Language | None = None, theme: str = "", in_parts: bool = False
 ) -> list[Session]:
-    """`language` and `theme` override the file's. `split` cuts a group of more than nine elders into parts."""
+    """`language` and `theme` override the file's. `in_parts` cuts a group of more than nine elders, never merging two."""
     changes = {name: value for name, value in (("language", language), ("theme", theme)) if value}
     sessions = [session.replace(**changes) for session in source.sessions]
     if source.transcripts and all(speaker.role != "facilitator" for speaker in cast.values()):
         raise NoFacilitatorError(
             f"{source.name}: who is the facilitator? The speakers, with their turns, are: {roll_call(cast)}.",
-            f"{source.name}：誰是帶領員？講者及發言次數：{roll_call(cast)}。",
+            f"{source.name}：誰是主持？講者及發言次數：{roll_call(cast)}。",
         )
     for number, transcript in enumerate(source.transcripts, 1):
         spoken, whole = _spoken(transcript, cast), content_id(transcript)
@@ -182,7 +180,7 @@ def make_sessions(
                 f"{en}: no elder speaks. The speakers, with their turns, are: {roll_call(cast)}.",
                 f"{zh}：沒有長者發言。講者及發言次數：{roll_call(cast)}。",
             )
-        if len(elders) > MAX_ELDERS and not split:
+        if len(elders) > MAX_ELDERS and not in_parts:
             raise TooManyEldersError(
                 f"{en}: there are {len(elders)} elders, and a group has at most {MAX_ELDERS}: {roll_call(elders)}.",
                 f"{zh}：共有 {len(elders)} 位長者，但每組最多 {MAX_ELDERS} 位：{roll_call(elders)}。",

@@ -16,15 +16,17 @@ _TIDYING = (
     (r"(?<!\S)\+(?:\.\.\.|//?\.)", "..."),
     (r"(?<!\S)\+\"?/?\.(?!\S)", "."),
     (r"(?<!\S)\+[\"^<,+≈≋](?!\S)", ""),  # Links to the utterance before.
+    (r"(?<=\w)\+(?=\w)", " "),  # Compounds.
     (r"(?<!\S)[‡„](?!\S)", ","),
     (r" (?=[,.?!;](?:\s|$|\.))", ""),
-    (rf"(?<=[{HAN}]) | (?=[{HAN}])", ""),  # CHAT puts spaces between Chinese words.
 )
 
 
 def _tidy(heard: str) -> str:
     for pattern, replacement in _TIDYING:
         heard = re.sub(pattern, replacement, heard)
+    if re.search(f"[{HAN}]", heard):  # CHAT puts spaces between Chinese words; only English ones need them.
+        heard = re.sub(r"(?<![A-Za-z0-9]) | (?![A-Za-z0-9])", "", heard)
     return heard.strip()
 
 

@@ -44,7 +44,7 @@ def _introduces(found: Labelled, counts: Counter[str]) -> bool:
 
 def _is_talk(found: Labelled, counts: Counter[str], layout: Layout) -> bool:
     """Beyond doubt, unlike a line such as `Weather: sunny`."""
-    if labels.is_field(found.label) or _introduces(found, counts):
+    if found.is_field or _introduces(found, counts):
         return False
     recurs = counts[speaker_key(found.label)] > 1
     if layout.timed or layout.bare:
@@ -57,10 +57,10 @@ def _is_talk(found: Labelled, counts: Counter[str], layout: Layout) -> bool:
 
 def _start_of_talk(lines: Sequence[Line], counts: Counter[str], layout: Layout) -> int:
     labelled = [(index, line.labelled) for index, line in enumerate(lines) if line.labelled]
-    unsure = next((index for index, found in labelled if not labels.is_field(found.label)), len(lines))
+    unsure = next((index for index, found in labelled if not found.is_field), len(lines))
     start = next((index for index, found in labelled if _is_talk(found, counts, layout)), unsure)
     # Turns that prove nothing by themselves may come first, so walk back until something is plainly header.
-    fields = [index for index, found in labelled if index < start and labels.is_field(found.label)]
+    fields = [index for index, found in labelled if index < start and found.is_field]
     for index in range(start - 1, -1, -1):
         line, found = lines[index], lines[index].labelled
         if _DIVIDER.fullmatch(line.text) or index in fields[-1:]:
@@ -77,7 +77,8 @@ def _start_of_talk(lines: Sequence[Line], counts: Counter[str], layout: Layout) 
         set_apart = lines[index + 1].number > line.number + 1
         below_fields = bool(fields) and line.number - lines[fields[-1]].number == index - fields[-1]
         unnamed = once and not (labels.is_person(found.label) and speaker_key(found.label) not in ("group", "client"))
-        if layout.bare or (silent and below_fields and set_apart) or (silent and unnamed and (fields or set_apart)):
+        ends_block = below_fields and set_apart and labels.is_facilitator(found.label)
+        if layout.bare or (silent and (ends_block or (unnamed and (fields or set_apart)))):
             break
         start = index
     return start

@@ -45,6 +45,8 @@ _FIELD = re.compile(
     r"|.{0,10}第.{1,3}[節节次堂]",
     re.IGNORECASE,
 )
+# `Jane Page`, `Speaker No. 2`, or a meeting account such as `Sunshine Centre`.
+_ALSO_A_NAME = re.compile(r"\b(?:page|key|cent(?:re|er)|site|place|no|id|number|On|members)\b|中心|單位", re.IGNORECASE)
 _THEME = re.compile(r"(?:\w+ )?(?:theme|topic)|.{0,2}(?:主題|主题)", re.IGNORECASE)
 _SENTENCE_WORD = re.compile(
     r"\b(?:i|we|you|he|she|they|it|me|my|our|your|his|her|their|this|that|these|those|there|here|is|are|was|were|be"
@@ -54,7 +56,8 @@ _SENTENCE_CHARACTER = re.compile("[我你佢他她哋係是嘅的咗了就都有
 _OPENER = re.compile(
     r"(?:remember|look|listen|well|so|now|then|and|but|also|yes|yeah|no|ok|okay|right|oh|hello|hi|thanks|sorry|please"
     r"|first|second|third|next|last|finally|ps|nb|example|answer|question|hint|clue|tip|rule|step|round|option|score"
-    r"|recipe|ingredients|warning|reminder|today|tomorrow|yesterday|breakfast|lunch|dinner|\w+day|\w{5,}ly)\b.*"
+    r"|recipe|ingredients|warning|reminder|today|tomorrow|yesterday|breakfast|lunch|dinner|\w+day"
+    r"|around|about|at|by|until|before|after|since|\w{3,}(?:ally|stly|ously|fully|ately|ntly|kily))\b.*"
     r"|例如|譬如|比如|即係|記住|记住|注意|材料|做法|答案|問題|问题|提示|首先|其次|然後|跟住|最後|所以|因為|第.{1,2}|早晨|早餐|今日",
     re.IGNORECASE,
 )
@@ -78,11 +81,13 @@ def is_theme(label: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def is_field(label: str) -> bool:
+def is_field(label: str, recurs: bool) -> bool:
     """`Date`, `Recording length`, `地點`; not `Mrs Page`, nor the `I remember the time` that starts a sentence."""
     if not _FIELD.fullmatch(label) or re.match(rf"(?:{TITLES})\b", label, re.IGNORECASE) or label[0].islower():
         return False
-    return not re.match(r"(?:I|We|You|He|She|They|It|My|The|That|This|One|Last|Next|[我你佢])(?![a-z])", label)
+    if recurs and _ALSO_A_NAME.search(label):
+        return False
+    return not re.match(r"(?:No$|I|We|You|He|She|They|It|My|The|That|This|One|Last|Next|[我你佢])(?![a-z])", label)
 
 
 def without_note(label: str) -> str:
@@ -120,7 +125,7 @@ def is_capitalised(name: str) -> bool:
 
 
 def opens_sentences(label: str) -> bool:
-    """`Remember`, `Step 2`, `例如`; the names that end as adverbs do (Beverly, Kimberly) are caught by recurring."""
+    """`Remember`, `Honestly`, `Step 2`, `例如`."""
     return bool(_OPENER.fullmatch(label))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-_CLOCK = r"\d{1,3}:\d{1,2}(?::\d{1,2}){0,2}(?:[.,-]\d{1,3})?(?: ?[AaPp][Mm]\b)?"
+_CLOCK = r"(?>\d{1,3}:\d{1,2}(?::\d{1,2}){0,2}(?:[.,]\d{1,3}|-\d(?![\d:]))?(?: ?[AaPp][Mm]\b)?)"
 _SPAN = rf"{_CLOCK}(?: {{0,3}}(?:-->|[-–~]) {{0,3}}{_CLOCK})?"
 _DAY = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4},? "
 STAMP = rf"(?:[\[(（【<#] ?(?:{_DAY})?{_SPAN} ?[\])）】>#]|(?:{_DAY})?{_SPAN})"
@@ -34,6 +34,7 @@ _AFTER_STAMP = re.compile(rf"{STAMP}{_GAP}(?:[-–|]\s)?{_NAME}(?P<words>)")
 class Labelled(NamedTuple):
     label: str
     words: str
+    is_field: bool = False  # Of a header, such as `Date`.
 
 
 class Line(NamedTuple):

@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import NamedTuple, Self
 
 from gcsd.dialogue.transcripts import labels
 from gcsd.dialogue.transcripts.header import ends_sentence, read_header
 from gcsd.dialogue.transcripts.layouts import LAYOUTS, LEADING_STAMP, MARKED_STAMP, ONLY_STAMP, Labelled, Layout, Line
 from gcsd.dialogue.transcripts.transcript import (
+    HAN,
     NO_WORDS,
     NOT_SPEECH,
     Remark,
@@ -31,6 +33,24 @@ _MANNER = re.compile(r"(.+?)\s*([(（\[](?:[a-z]+(?:ing|ly|s)\b|to |cont|.{0,3}[
 _INVISIBLE = " \t\ufeff\u200b\u200e\u200f\xa0\u3000"
 
 
+class Habits(NamedTuple):
+    """How most turns are written. A line that breaks the habit is more likely the rest of a sentence."""
+
+    capitals: bool
+    full_stops: bool
+
+    @classmethod
+    def of(cls, lines: Sequence[Line]) -> Self:
+        said = [line.labelled.words for line in lines if line.labelled and line.labelled.words]
+        capitals = sum(words[0].isupper() for words in said) > sum(words[0].islower() for words in said)
+        return cls(capitals, 2 * sum(map(ends_sentence, said)) > len(said))
+
+    def runs_on(self, above: str, found: Labelled) -> bool:
+        if re.match(f"[{HAN}]", found.label):  # Chinese has no capitals to go by.
+            return self.full_stops and not ends_sentence(above)
+        return self.capitals and found.words[:1].islower()
+
+
 def _label(texts: Sequence[tuple[int, str]], layout: Layout) -> list[Line]:
     padded = ["", *(text for _, text in texts), ""]
     lines = []
@@ -40,6 +60,10 @@ def _label(texts: Sequence[tuple[int, str]], layout: Layout) -> list[Line]:
             found = Labelled(manner[1], f"{manner[2]} {found.words}")
         plausible = found and labels.could_be_name(found.label) and not _NOTE.fullmatch(found.label)
         lines.append(Line(number, text, found if plausible else None))
+    counts = _count(lines)
+    for index, line in enumerate(lines):
+        if line.labelled and labels.is_field(line.labelled.label, counts[speaker_key(line.labelled.label)] > 1):
+            lines[index] = line._replace(labelled=line.labelled._replace(is_field=True))
     return lines
 
 
@@ -50,16 +74,16 @@ def _count(lines: Sequence[Line]) -> Counter[str]:
 def _evidence(lines: Sequence[Line], layout: Layout) -> float:
     """How many lines name someone, when read in this layout."""
     counts = _count(lines)
-    names = (line.labelled.label for line in lines if line.labelled and not _NOTE.fullmatch(line.text))
+    found = (line.labelled for line in lines if line.labelled and not _NOTE.fullmatch(line.text))
     weights = (
         1 if labels.is_person(name) else 0.9 if counts[speaker_key(name)] > 1 else 0 if layout.bare else 0.3
-        for name in names
-        if not labels.is_field(name) and not labels.opens_sentences(name) and not ends_sentence(name)
+        for name, _, is_field in found
+        if not is_field and not labels.opens_sentences(name) and not ends_sentence(name)
     )
     return sum(weights) * (0.5 if layout.bare else 1)
 
 
-def _is_speaker(found: Labelled, recurs: bool, layout: Layout, capitals: bool) -> bool | None:
+def _is_speaker(found: Labelled, recurs: bool, layout: Layout, runs_on: bool) -> bool | None:
     """None where it is more likely a sentence's first words, though it could be a name."""
     label = labels.without_note(found.label)
     if labels.is_person(label):
@@ -68,8 +92,6 @@ def _is_speaker(found: Labelled, recurs: bool, layout: Layout, capitals: bool) -
         spoken = ends_sentence(label) or (labels.opens_sentences(label) and not (recurs and layout.timed))
         named = recurs or (layout.timed and labels.is_capitalised(label) and not labels.is_date(label))
         return named and not spoken
-    # Where turns start with a capital, "Remember: no sugar" does not start one.
-    runs_on = capitals and found.words[:1].islower()
     if labels.opens_sentences(label):
         return (recurs and not runs_on) or None
     if recurs:
@@ -104,8 +126,7 @@ def read_lines(
     transcript = Transcript(joins_runs=layout.timed)
     lines = lines[read_header(lines, layout, transcript, place) :]
     counts = _count(lines)
-    starts = [line.labelled.words[:1] for line in lines if line.labelled]
-    capitals = sum(map(str.isupper, starts)) > sum(map(str.islower, starts))
+    habits = Habits.of(lines)
 
     opened: list[Line] = []
     for line in lines:
@@ -113,13 +134,14 @@ def read_lines(
         if ONLY_STAMP.fullmatch(line.text):
             continue
         awaited = bool(opened) and not any(transcript.utterances[-1].pieces)  # A name stood alone just above.
-        is_field = found and labels.is_field(found.label) and not (capitals and found.words[:1].islower())
+        is_field = found and found.is_field and not (habits.capitals and found.words[:1].islower())
         is_note = _NOTE.fullmatch(line.text) and not (found and labels.is_person(found.label))
         if (is_field or is_note) and not awaited:
             transcript.remarks.append(Remark(place(line.number), line.text, NOT_SPEECH))
             continue
         key = speaker_key(found.label) if found else ""
-        verdict = found is not None and not is_field and _is_speaker(found, counts[key] > 1, layout, capitals)
+        runs_on = found is not None and bool(opened) and habits.runs_on(transcript.utterances[-1].pieces[-1], found)
+        verdict = found is not None and not is_field and _is_speaker(found, counts[key] > 1, layout, runs_on)
         if found and (verdict or not opened or (verdict is None and not awaited)):
             transcript.utterances.append(Utterance(found.label, [found.words]))
             opened.append(line)

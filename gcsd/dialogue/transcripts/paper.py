@@ -44,6 +44,10 @@ def _values(path: Path, text: str) -> Iterator[tuple[int, object]]:
         line, start = line + text.count("\n", start, found.start()), found.start()
         try:
             value, end = decoder.raw_decode(text, start)
+            json.dumps(value, ensure_ascii=False).encode()
+        except UnicodeEncodeError as error:
+            en, zh = "a \\u escape holds only half of a character.", "有一個 \\u 轉義只有半個字元。"
+            raise fault(path, line_place(line), en, zh) from error
         except json.JSONDecodeError as error:
             cause = f"{error.msg}, column {error.colno}"
             en, zh = f"this is not valid JSON ({cause}).", f"這不是有效的 JSON（{cause}）。"

@@ -19,9 +19,7 @@ _CALLED = f"(?:{labels.CHINESE_TITLES})"
 _GENERIC = re.compile(rf"{labels.TITLES}|{labels.ROLES}|the|of|and|co|lead|social|worker|occupational|child", re.I)
 # These are names only with their capital.
 _ALSO_WORDS = frozenset(
-    "may will mark rose grace joy bill pat sue june april hope faith frank bob art ray dawn lily daisy violet ivy jack "
-    "rob don max so to do he go man long young white brown black green king cook baker hall wood day law low sun tin "
-    "fan ma ha ah ho oh an on sit lie hung sung song mine kin wing ping pin page bell hill rich penny cherry iris".split()
+    ["may", "will", "mark", "rose", "grace", "joy", "bill", "pat", "sue", "june", "april", "hope", "faith", "frank", "bob", "art", "ray", "dawn", "lily", "daisy", "violet", "ivy", "jack", "rob", "don", "max", "so", "to", "do", "he", "go", "man", "long", "young", "white", "brown", "black", "green", "king", "cook", "baker", "hall", "wood", "day", "law", "low", "sun", "tin", "fan", "ma", "ha", "ah", "ho", "oh", "an", "on", "sit", "lie", "hung", "sung", "song", "mine", "kin", "wing", "ping", "pin", "page", "bell", "hill", "rich", "penny", "cherry", "iris"]
 )
 
 

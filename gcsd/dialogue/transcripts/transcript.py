@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gcsd.wording import Text
 
+ID_PREFIX = "transcript-"  # Of a dialogue whose id derives from a transcript's words.
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 UNSPACED = f"{HAN}\u3000-\u303f\uff00-\uffef"  # Writing that puts no spaces between words.
 
