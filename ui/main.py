@@ -74,12 +74,24 @@ def _who_can_enter(record: Record, host: str) -> str:
     return "There are no accounts, so this is a public demonstration. To add one: gcsd users add NAME --role admin"
 
 
+def _prepare_zero_gpu() -> None:
+    """ZeroGPU lends its GPU only to short calls in forked workers, which could keep no conversation's cache and
+    would spend each visitor's quota. So replies come from the CPU engine, as on any other Space."""
+    import spaces  # Installed by Hugging Face. It must come before torch.
+
+    spaces.GPU(lambda: None)  # A ZeroGPU Space does not start without one such function.
+    os.environ["GCSD_ENGINE"] = "onnx"
+
+
 def _serve(args: argparse.Namespace) -> None:
     record = open_record()
     # Taken out of the environment, so that no training run inherits the passwords.
     secret = os.environ.pop("GCSD_ACCOUNTS", "")
     if secret or hosting.on_space():
         sync_secret_accounts(record, secret)
+
+    if hosting.on_zero_gpu():
+        _prepare_zero_gpu()
 
     from ui.access import forget_downloads
     from ui.page import look

@@ -1,0 +1,19 @@
+# make run ARGS="--port 8000"    make test ARGS="-k backup"    make setup PYTHON=python3.12
+PYTHON ?= python3
+
+.PHONY: run setup test lint
+
+run:
+	@$(PYTHON) scripts/start.py --setup-only
+	@exec .venv/bin/python app.py $(ARGS)
+
+setup:
+	@$(PYTHON) scripts/start.py --setup-only --dev
+
+test: setup
+	.venv/bin/python -m pytest $(ARGS)
+
+lint: setup
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
