@@ -1,0 +1,1 @@
+"""Blind rating studies: set-up, replies, raters and assignment (docs/studies.md)."""

@@ -1,0 +1,187 @@
+"""A rater's way through a study: the screen that is due, answering, skipping and going back."""
+
+import json
+import sqlite3
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+from gcsd.dialogue.session import Record, Session, Turn
+from gcsd.study.answers import prefer, rate
+from gcsd.study.blind import pool
+from gcsd.study.blind.raters import Rater, open_study, rater_at, update_rater
+from gcsd.study.blind.rubric import FLAGS, PRACTICE_ITEMS, practice_item
+from gcsd.study.blind.studies import Study
+from gcsd.study.conversations import get_reply
+from gcsd.study.database import Database
+from gcsd.study.rows import DIMENSIONS, Score, Winner
+from gcsd.wording import GcsdError, Text
+
+PRACTICE = "practice-"
+
+_ASSIGNMENTS = (
+    "SELECT token, place, first, state, shown, sitting, answer, item, replies, is_check, wanted"
+    " FROM study_assignments JOIN study_tasks ON study_tasks.id = task WHERE rater = ?"
+)
+
+
+class Response(Record):
+    """What a rater gave on one screen. None is "can't say"."""
+
+    relevance: Score = None
+    empathy: Score = None
+    fluency: Score = None
+    winner: Winner | None = None
+    flags_a: tuple[str, ...] = ()  # About the only reply, or the left one.
+    flags_b: tuple[str, ...] = ()
+    comment: str = ""
+    seconds: float | None = None  # Set by the server, at the first answer.
+
+
+@dataclass(frozen=True)
+class Screen:
+    """All that a rater may be shown. Nothing in it tells which model wrote a reply, or that it is a check."""
+
+    token: str
+    context: Session
+    replies: tuple[str, ...]  # One to rate, or the left and the right.
+    given: Response | None
+    number: int
+    goal: int
+    can_go_back: bool
+    hint: Text | None = None  # Only for practice.
+
+
+def _sitting(db: Database, device: str) -> tuple[Study, Rater]:
+    rater = rater_at(db, device)
+    if rater is None:
+        raise GcsdError(
+            "Not saved: you are no longer rating on this device. Reload the page.",
+            "未能儲存：你已不在這部裝置上評分，請重新載入頁面。",
+        )
+    return open_study(db, rater.study_id), rater
+
+
+def _assignment(connection: sqlite3.Connection, rater: Rater, condition: str, *values: object) -> sqlite3.Row | None:
+    return connection.execute(f"{_ASSIGNMENTS} AND {condition} LIMIT 1", (rater.id, *values)).fetchone()
+
+
+def _neighbour(connection: sqlite3.Connection, rater: Rater, place: float, side: Literal["<", ">"]) -> int | None:
+    """The place before or after, among those answered or skipped in this sitting."""
+    condition = f"sitting = ? AND place {side} ? ORDER BY place {'DESC' if side == '<' else 'ASC'}"
+    row = _assignment(connection, rater, condition, rater.sitting, place)
+    return row["place"] if row else None
+
+
+def _reply_ids(assignment: sqlite3.Row) -> list[str]:
+    replies = json.loads(assignment["replies"])
+    return [replies.pop(assignment["first"]), *replies.values()]
+
+
+def _context(connection: sqlite3.Connection, item: int) -> Session:
+    (stored,) = connection.execute("SELECT context FROM study_items WHERE id = ?", (item,)).fetchone()
+    session = Session.model_validate_json(stored)
+    turns = tuple(Turn(speaker=turn.speaker, dialogue=turn.dialogue) for turn in session.turns)
+    return Session(id="-", language=session.language, participants=session.participants, turns=turns)
+
+
+def current_screen(db: Database, device: str) -> Screen | None:
+    """The same one until it is answered or skipped. None when the study has nothing more for this rater."""
+    with db.write() as connection:
+        study, rater = _sitting(db, device)
+        if rater.simple and rater.practised < PRACTICE_ITEMS and not rater.answered:
+            return _practice(connection, study, rater)
+        due = "state = 'held' ORDER BY place"
+        assignment = _assignment(connection, rater, "place = ?", rater.viewing) or _assignment(connection, rater, due)
+        if assignment is None:
+            pool.claim(connection, study, rater)
+            if (assignment := _assignment(connection, rater, due)) is None:
+                return None
+        _keep_holds(connection, rater, assignment["token"])
+        number, before = rater.answered + 1, float("inf")
+        if assignment["place"] == rater.viewing:
+            query = "SELECT count(*) FROM study_assignments WHERE rater = ? AND sitting = ? AND place >= ?"
+            number -= connection.execute(query, (rater.id, rater.sitting, rater.viewing)).fetchone()[0]
+            before = assignment["place"]
+        return Screen(
+            token=assignment["token"],
+            context=_context(connection, assignment["item"]),
+            replies=tuple(get_reply(db, reply_id).turn.dialogue for reply_id in _reply_ids(assignment)),
+            given=Response.model_validate_json(assignment["answer"]) if assignment["answer"] else None,
+            number=number,
+            goal=max(number, pool.update_goal(connection, rater)),
+            can_go_back=_neighbour(connection, rater, before, "<") is not None,
+        )
+
+
+def _keep_holds(connection: sqlite3.Connection, rater: Rater, token: str) -> None:
+    query = "UPDATE study_assignments SET shown = ? WHERE (rater = ? AND state = 'held') OR token = ?"
+    connection.execute(query, (time.time(), rater.id, token))
+
+
+def _practice(connection: sqlite3.Connection, study: Study, rater: Rater) -> Screen:
+    query = "SELECT json_extract(context, '$.language') FROM study_items WHERE study_id = ?"
+    (language,) = connection.execute(query, (study.id,)).fetchone() or ("en",)
+    compare = not study.settings.ratings or (study.settings.pairs and rater.practised > 0)
+    context, replies, hint = practice_item(language, rater.practised, compare)
+    number = rater.practised + 1
+    return Screen(f"{PRACTICE}{number}", context, replies, None, number, PRACTICE_ITEMS, False, hint)
+
+
+def respond(db: Database, device: str, token: str, response: Response | None) -> bool:
+    """Store an answer, or with None skip: an earlier answer then stays. Sending either twice changes nothing.
+
+    Returns False if the answer came too late: the task had returned to the pool, and now has its raters.
+    """
+    with db.write() as connection:
+        _, rater = _sitting(db, device)
+        if token.startswith(PRACTICE):
+            update_rater(connection, rater, practised=rater.practised + (token == f"{PRACTICE}{rater.practised + 1}"))
+            return True
+        assignment = _assignment(connection, rater, "token = ? AND coalesce(sitting, ?) = ?", token, *[rater.sitting] * 2)
+        if assignment is None:
+            raise GcsdError(
+                "Not saved: this item is no longer yours. Reload the page.", "未能儲存：這條題目已不屬於你，請重新載入頁面。"
+            )
+        if assignment["place"] == rater.viewing:
+            update_rater(connection, rater, viewing=_neighbour(connection, rater, assignment["place"], ">"))
+        seated = assignment["state"] in ("held", "done") or assignment["is_check"] or assignment["wanted"] > 0
+        if response and seated:
+            response = _store(db, rater, assignment, response)
+        elif response:
+            return False
+        if response or assignment["state"] != "done":
+            connection.execute(
+                "UPDATE study_assignments SET state = ?, answer = ?, sitting = ? WHERE token = ?",
+                ("done" if response else "skipped", response and response.model_dump_json(), rater.sitting, token),
+            )
+        update_rater(connection, rater, answered=rater.answered + (assignment["sitting"] is None))
+    return True
+
+
+def _store(db: Database, rater: Rater, assignment: sqlite3.Row, response: Response) -> Response | None:
+    """None if it says nothing, which makes it a skip."""
+    if unknown := {*response.flags_a, *response.flags_b} - FLAGS.keys():
+        raise GcsdError(f"Not saved: there is no flag {min(unknown)}.", f"未能儲存：沒有「{min(unknown)}」這個標記。")
+    earlier = assignment["answer"] and Response.model_validate_json(assignment["answer"])
+    seconds = earlier.seconds if earlier else round(max(0, time.time() - assignment["shown"]), 1)
+    kind: Literal["check", "study"] = "check" if assignment["is_check"] else "study"
+    fields = {"study_id": rater.study_id, "rater_group": rater.rater_group, "place": assignment["place"]}
+    fields |= {"comment": response.comment, "seconds": seconds}
+    left, *right = _reply_ids(assignment)
+    scores = {dimension: getattr(response, dimension) for dimension in DIMENSIONS}
+    if right and response.winner:
+        flags = {"flags_a": response.flags_a, "flags_b": response.flags_b}
+        prefer(db, left, right[0], rater.name, response.winner, kind=kind, **flags, **fields)
+    elif not right and (any(scores.values()) or response.flags_a or response.comment.strip() or earlier):
+        rate(db, left, rater.name, kind=kind, flags=response.flags_a, **scores, **fields)
+    else:
+        return None
+    return response.replace(seconds=seconds)
+
+
+def go_back(db: Database, device: str) -> None:
+    with db.write() as connection:
+        _, rater = _sitting(db, device)
+        if place := _neighbour(connection, rater, rater.viewing or float("inf"), "<"):
+            update_rater(connection, rater, viewing=place)

@@ -1,0 +1,1 @@
+"""Statistics and tables from ratings.csv and preferences.csv (docs/studies.md)."""
