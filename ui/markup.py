@@ -1,4 +1,4 @@
-"""HTML that the tabs share. Wording is sent in both languages and the stylesheet shows one, so a switch needs no redraw.
+"""HTML that the tabs share. Wording is sent in both languages, and the stylesheet shows one.
 
 Every function escapes the text that it is given; only arguments called `html` are taken as markup.
 """
@@ -10,9 +10,9 @@ from typing import Literal
 import gradio as gr
 
 from gcsd.dialogue.session import ASSISTANT, Language, Participant, Session, Turn
+from gcsd.study.recap import FACILITATOR
 from gcsd.wording import Text
 
-FACILITATOR = Text("Facilitator", "主持")
 LANGUAGES: dict[Language, Text] = {"en": Text("English", "英語"), "yue": Text("Cantonese", "廣東話")}
 IMPAIRMENTS = {"mild": Text("Mild impairment", "輕度認知障礙"), "moderate": Text("Moderate impairment", "中度認知障礙")}
 LANGUAGE_TAGS: dict[Language, str] = {"en": "en", "yue": "zh-HK"}

@@ -13,7 +13,7 @@ from ui.language import follow_switch
 from ui.markup import both, panel
 
 STATIC = Path(__file__).parent / "static"
-FONTS = ("system-ui", "Segoe UI", "PingFang HK", "Microsoft JhengHei", "Noto Sans CJK HK", "sans-serif")
+FONTS = ("Segoe UI", "Helvetica Neue", "Roboto", "PingFang HK", "Microsoft JhengHei", "Noto Sans CJK HK", "sans-serif")
 LARGE_TEXT = Text("Large text", "大字")
 HEADER = f"""<header class="masthead"><span class="brand">GCSD</span><span class="switches">
 <button type="button" data-switch="locale" id="switch-locale">{both(Text("中文", "English"))}</button>
