@@ -3,12 +3,17 @@
 from collections.abc import Callable, Sequence
 
 from gcsd.dialogue.session import Session
+from gcsd.facilitator.engines.endpoints import find_endpoint
 from gcsd.facilitator.reply import Writer
 from gcsd.wording import Text
 
 
 def load_writer(name: str, shots: Sequence[Session] = (), progress: Callable[[Text], None] | None = None) -> Writer:
     """`name` is what `--model` takes. `shots` are examples for a model that is prompted and not tuned."""
+    if endpoint := find_endpoint(name):
+        from gcsd.facilitator.engines.remote import RemoteWriter
+
+        return RemoteWriter(endpoint, shots)
     from gcsd.facilitator.engines.loading import load_local
 
     return load_local(name, shots, progress or (lambda _: None))

@@ -1,22 +1,54 @@
 """Choosing and loading the engine for a local model."""
 
+import os
 from collections.abc import Callable, Sequence
 
 import torch
 
 from gcsd.dialogue.session import Session
 from gcsd.facilitator.engines.local import LocalWriter
+from gcsd.facilitator.engines.onnx.store import CannotExport, load_exported
 from gcsd.facilitator.engines.pytorch import TorchRunner
-from gcsd.model.checkpoint import find_model
-from gcsd.model.hub import local_folder
+from gcsd.facilitator.engines.runner import Runner
+from gcsd.model.checkpoint import ModelSource, find_model
+from gcsd.model.hub import cached_folder, local_folder
 from gcsd.model.policy import load_group_embedding, load_merged
 from gcsd.model.vocabulary import Vocabulary
-from gcsd.wording import Text
+from gcsd.wording import GcsdError, Text
+
+LOADING = Text("Loading the facilitator…", "正在載入主持……")
+
+
+def _load_runner(source: ModelSource, progress: Callable[[Text], None]) -> Runner:
+    chosen = os.environ.get("GCSD_ENGINE", "").strip().lower()
+    if chosen not in ("", "onnx", "pytorch"):
+        raise GcsdError(
+            f"GCSD_ENGINE is {chosen!r}. It must be onnx or pytorch, or not set.",
+            f"GCSD_ENGINE 現為「{chosen}」，須為 onnx 或 pytorch，或不作設定。",
+        )
+    if torch.cuda.is_available() and chosen != "onnx":
+        dtype = torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+        return TorchRunner(load_merged(source, dtype).to("cuda"))
+    if chosen != "pytorch":
+        try:
+            # PyTorch's count is the number of cores, or OMP_NUM_THREADS where that is set.
+            return load_exported(source, torch.get_num_threads(), progress)
+        except (CannotExport, OSError) as cause:
+            progress(
+                Text(
+                    f"{source.name} will run on PyTorch, which is slower ({cause}).",
+                    f"{source.name} 將以較慢的 PyTorch 運行（{cause}）。",
+                )
+            )
+    return TorchRunner(load_merged(source))
 
 
 def load_local(name: str, shots: Sequence[Session], progress: Callable[[Text], None]) -> LocalWriter:
     source = find_model(name)
-    progress(Text("Loading the facilitator…", "正在載入主持……"))
+    if cached_folder(source.base):
+        progress(LOADING)
+    else:
+        progress(Text(f"Downloading {source.base}. This is done once.", f"正在下載 {source.base}，只需進行一次。"))
     vocabulary = Vocabulary(local_folder(source.base))
     group = load_group_embedding(source, vocabulary)
-    return LocalWriter(source, vocabulary, group, TorchRunner(load_merged(source, torch.float32)), shots)
+    return LocalWriter(source, vocabulary, group, _load_runner(source, progress), shots)

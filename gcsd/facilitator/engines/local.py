@@ -1,16 +1,17 @@
 """Writing replies with a model on this machine."""
 
-import threading
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 import numpy as np
 import torch
 
 from gcsd.dialogue.session import Session
-from gcsd.facilitator.engines.pool import Cache, Pool, Prompt
+from gcsd.facilitator.engines.pool import Cache, Pool, Prompt, trim_pools
 from gcsd.facilitator.engines.runner import Floats, Runner
 from gcsd.facilitator.engines.sampling import sample
+from gcsd.facilitator.engines.speculation import guess
+from gcsd.facilitator.engines.traffic import TRAFFIC
 from gcsd.facilitator.reply import CutOff
 from gcsd.model.checkpoint import ModelSource
 from gcsd.model.context import Context, ModelInput
@@ -19,6 +20,7 @@ from gcsd.model.soft_prompt import GroupEmbedding
 from gcsd.model.vocabulary import Vocabulary
 
 READ_CHUNK = 256  # Tokens. Attention's scratch memory grows with it.
+READ_AHEAD_CHUNK = 32  # A reply waits for one of these at most.
 BROKEN = "\ufffd"
 
 
@@ -34,8 +36,9 @@ class LocalWriter:
         self.engine = runner.name
         self.source, self.vocabulary, self.runner, self.sampling = source, vocabulary, runner, source.sampling
         self.pool = Pool(runner)
+        self.speculate = True
         self._group, self._shots = group, shots
-        self._lock = threading.RLock()
+        self._reading_ahead: dict[str, Session] = {}
 
     def context(self, session: Session) -> Context:
         return Context(self.vocabulary, self.source.layout, session, shots=self._shots)
@@ -50,44 +53,79 @@ class LocalWriter:
         return Prompt(model_input.ids, embeddings, {place: embeddings[place].copy() for place in places})
 
     def write(self, session: Session, plan: Plan, seed: int) -> Generator[str, None, None]:
-        prompt = self.embed(self.context(session).prompt(plan))
+        with TRAFFIC.replying():
+            self._reading_ahead.pop(session.id, None)
+            prompt = self.embed(self.context(session).prompt(plan))
+            yield from self.complete(session.id, prompt, seed)
+
+    def complete(self, conversation: str, prompt: Prompt, seed: int) -> Generator[str, None, None]:
         ids: list[int] = []
         shown = 0
-        with closing(self.tokens(session.id, prompt, seed)) as tokens:
-            for token in tokens:
+        with self.reading(conversation, prompt) as (cache, logits):
+            for token in self._tokens(cache, logits, seed):
                 if token in self.vocabulary.stop_ids:
                     return
+                if len(ids) == self.sampling.max_tokens:
+                    raise CutOff
                 ids.append(token)
                 # A character can take several tokens. Its first ones show as BROKEN until the rest arrive.
                 text = self.vocabulary.decode(ids).replace(BROKEN, "")
                 if len(text) > shown:
                     yield text[shown:]
                     shown = len(text)
-                if len(ids) == self.sampling.max_tokens:
-                    raise CutOff
 
-    def tokens(self, conversation: str, prompt: Prompt, seed: int) -> Generator[int, None, None]:
-        with self._reading(conversation, prompt) as (cache, logits):
-            while True:
-                token = sample(logits[0, : self.vocabulary.size], self.sampling, seed, len(cache.ids) - len(prompt.ids))
+    def choose(self, logits: Floats, seed: int, position: int) -> int:
+        return sample(logits[: self.vocabulary.size], self.sampling, seed, position)
+
+    def _tokens(self, cache: Cache, logits: Floats, seed: int) -> Iterator[int]:
+        start = len(cache.ids)
+        token = self.choose(logits, seed, 0)
+        yield token
+        while True:
+            guessed = guess([*cache.ids, token], self.vocabulary.size) if self.speculate else []
+            length, ids = len(cache.ids), [token, *guessed]
+            with TRAFFIC.step:
+                rows = cache.read(ids, self.runner.embed(np.array(ids)), len(ids))
+            for row, expected in zip(rows, [*guessed, None], strict=True):
+                length += 1
+                token = self.choose(row, seed, length - start)
                 yield token
-                with self._lock:
-                    logits = cache.read([token], self.runner.embed(np.array([token])))
+                if token != expected:
+                    break
+            with TRAFFIC.step:
+                cache.keep(length)
 
     @contextmanager
-    def _reading(self, conversation: str, prompt: Prompt) -> Iterator[tuple[Cache, Floats]]:
-        with self._lock:
+    def reading(self, conversation: str, prompt: Prompt) -> Iterator[tuple[Cache, Floats]]:
+        """A cache that has read the prompt and is the caller's alone, and the logits for the next token."""
+        with TRAFFIC.step:
             cache = self.pool.take(conversation, prompt)
         try:
             while len(cache.ids) < len(prompt.ids):
-                with self._lock:
+                with TRAFFIC.step:
                     logits = cache.read_prompt(prompt, READ_CHUNK)
-                    self.pool.trim()
-            yield cache, logits
+                    trim_pools()
+            yield cache, logits[0]
         finally:
             cache.in_use = False
 
     def read_ahead(self, session: Session) -> None:
-        if self.source.layout.soft_prompt != "prefix":
-            with self._reading(session.id, self.embed(self.context(session).history())):
-                pass
+        """Pauses for any reply, and ends once this conversation has a reply asked of it or something newer to read."""
+        if self.source.layout.soft_prompt == "prefix":
+            return  # The next line will change the very first vectors.
+        self._reading_ahead[session.id] = session
+        prompt = self.embed(self.context(session).history())
+        while TRAFFIC.wait_until_idle():
+            with TRAFFIC.step:
+                if self._reading_ahead.get(session.id) is not session:
+                    return
+                cache = self.pool.take(session.id, prompt)
+                try:
+                    cache.read_prompt(prompt, READ_AHEAD_CHUNK)
+                finally:
+                    cache.in_use = False
+                trim_pools()
+                if len(cache.ids) == len(prompt.ids):
+                    break
+        if self._reading_ahead.get(session.id) is session:
+            self._reading_ahead.pop(session.id, None)

@@ -1,14 +1,16 @@
 """Each conversation's KV cache, within a bounded pool. A pool belongs to one loaded model."""
 
-from collections import OrderedDict
 from dataclasses import dataclass, field
+from itertools import count
+from weakref import WeakSet
 
 import numpy as np
 
 from gcsd.facilitator.engines.runner import Floats, Memory, Runner
+from gcsd.facilitator.engines.traffic import TRAFFIC
 
-POOL_BYTES = 1_600_000_000
-POOL_CONVERSATIONS = 32
+POOL_BYTES = 1_900_000_000  # Ten full windows of the starter model.
+POOL_CONVERSATIONS = 24
 SOFT_TOLERANCE = 1e-5  # The soft-prompt net's last bits depend on how many turns it is given at once.
 WORTH_COPYING = 16  # Tokens.
 
@@ -28,6 +30,7 @@ class Cache:
     ids: list[int] = field(default_factory=list)
     soft: dict[int, Floats] = field(default_factory=dict)
     in_use: bool = False
+    last_used: int = 0
 
     def shared_with(self, prompt: Prompt) -> int:
         """How many of the prompt's first tokens have been read already."""
@@ -57,24 +60,22 @@ class Cache:
 
 
 class Pool:
-    """Not thread-safe: its writer's lock covers it, and every use of its caches."""
+    """Use it, and its caches, under `TRAFFIC.step`."""
 
-    def __init__(self, runner: Runner, limit: int = POOL_BYTES) -> None:
-        self._runner, self.limit = runner, limit
-        self._caches: OrderedDict[str, Cache] = OrderedDict()  # From the least recently used.
-
-    @property
-    def size(self) -> int:
-        return sum(cache.memory.size for cache in self._caches.values() if cache.ids)
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self.caches: dict[str, Cache] = {}
+        with TRAFFIC.step:
+            _pools.add(self)
 
     def take(self, conversation: str, prompt: Prompt) -> Cache:
         """A cache that holds a beginning of the prompt, short of its last token, whose logits are wanted.
 
         What is reused is decided by content alone. The conversation's name only says which cache may be overwritten.
         """
-        shared = {cache: min(cache.shared_with(prompt), len(prompt.ids) - 1) for cache in self._caches.values()}
+        shared = {cache: min(cache.shared_with(prompt), len(prompt.ids) - 1) for cache in self.caches.values()}
         best = max(shared, key=lambda cache: shared[cache], default=None)
-        cache = self._caches.get(conversation)
+        cache = self.caches.get(conversation)
         if cache and not cache.in_use and shared[cache] + WORTH_COPYING > max(shared.values()):
             cache.keep(shared[cache])
         elif best and shared[best] >= WORTH_COPYING:
@@ -82,12 +83,20 @@ class Pool:
             cache.keep(shared[best])
         else:
             cache = Cache(self._runner.new_memory())
-        cache.in_use = True
-        self._caches[conversation] = cache
-        self._caches.move_to_end(conversation)
+        cache.in_use, cache.last_used = True, next(_clock)
+        self.caches[conversation] = cache
         return cache
 
-    def trim(self) -> None:
-        """The latest conversation stays, however large."""
-        while len(self._caches) > 1 and (self.size > self.limit or len(self._caches) > POOL_CONVERSATIONS):
-            self._caches.popitem(last=False)
+
+_pools: WeakSet[Pool] = WeakSet()
+_clock = count()
+
+
+def trim_pools() -> None:
+    """All loaded models share one budget. The conversation used last stays, however large."""
+    held = [(cache, name, pool) for pool in _pools for name, cache in pool.caches.items()]
+    total = 0
+    for rank, (cache, name, pool) in enumerate(sorted(held, key=lambda entry: -entry[0].last_used)):
+        total += cache.memory.size
+        if rank and (total > POOL_BYTES or rank >= POOL_CONVERSATIONS):
+            del pool.caches[name]

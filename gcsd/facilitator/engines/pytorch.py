@@ -26,7 +26,7 @@ class TorchMemory:
     def read(self, embeddings: Floats, start: int, rows: int) -> Floats:
         self._keep(start)
         inputs = torch.tensor(embeddings[None], device=self._model.device, dtype=self._model.dtype)
-        output = self._model(inputs_embeds=inputs, past_key_values=self._cache, use_cache=True, logits_to_keep=rows)
+        output = self._model(inputs_embeds=inputs, cache=self._cache, use_cache=True, logits_to_keep=rows)
         return output.logits[0].float().cpu().numpy()
 
     def copy(self, length: int) -> "TorchMemory":

@@ -1,0 +1,53 @@
+"""An endpoint as a facilitator."""
+
+import time
+from collections.abc import Generator, Sequence
+from contextlib import closing
+
+from gcsd.dialogue.session import Session
+from gcsd.facilitator.engines.chat import Chat, Passing
+from gcsd.facilitator.engines.endpoints import Endpoint, find_endpoint
+from gcsd.model.checkpoint import Sampling
+from gcsd.model.planner import Plan
+from gcsd.model.prompts import chat_messages
+from gcsd.wording import GcsdError
+
+REPLY_SECONDS = 60
+MAX_TOKENS = 2048  # Room for a reasoning model to think. The facilitator stops a long reply by itself.
+RETRIES = 3
+LONGEST_WAIT = 20  # Seconds. Someone may be waiting in the room.
+
+
+class RemoteWriter:
+    def __init__(self, endpoint: Endpoint, shots: Sequence[Session] = (), seconds: float = REPLY_SECONDS) -> None:
+        self.engine = f"Endpoint ({endpoint.model})"
+        self._chat, self._shots, self._seconds = Chat(endpoint, seconds), shots, seconds
+
+    def _current_chat(self) -> Chat:
+        """A loaded facilitator outlives changes to its saved endpoint, and must not go on with the old one."""
+        name = self._chat.endpoint.name
+        if not (endpoint := find_endpoint(name)):
+            raise GcsdError(
+                f"The endpoint {name} was removed. Choose another facilitator.",
+                f"服務 {name} 已被移除，請改選另一位主持。",
+            )
+        if endpoint != self._chat.endpoint:
+            self._chat = Chat(endpoint, self._seconds)
+        return self._chat
+
+    def write(self, session: Session, plan: Plan, seed: int) -> Generator[str, None, None]:
+        chat, messages, sampling = self._current_chat(), chat_messages(session, plan, self._shots), Sampling()
+        settings = {"temperature": sampling.temperature, "top_p": sampling.top_p, "seed": seed % 2**31}
+        for attempt in range(RETRIES + 1):
+            try:
+                with closing(chat.stream(messages, max_tokens=MAX_TOKENS, **settings)) as pieces:
+                    yield from pieces
+                return
+            except Passing as error:
+                # Only a refusal names a wait, and it comes before any text.
+                if error.retry_after is None or error.retry_after > LONGEST_WAIT or attempt == RETRIES:
+                    raise
+                time.sleep(error.retry_after)
+
+    def read_ahead(self, session: Session) -> None:
+        """Nothing leaves the machine until a reply is asked for."""
