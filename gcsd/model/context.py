@@ -115,7 +115,8 @@ class Context:
             self._add_turn(alone, index)
             sizes.append(len(alone.ids))
             held += sizes[-1]
-            if held > limit:
+            # Just after a reply the cache can be rebuilt while the next line is typed, so drop then if nearly full.
+            if held > (limit * 7 // 8 if self._session.turns[index].is_facilitator else limit):
                 while (held > limit // 3 and start < index) or held > limit:
                     held -= sizes[start]
                     start += 1
