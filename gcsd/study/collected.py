@@ -24,6 +24,7 @@ REASONS = {
     "test": Text("From a test dialogue, which is never trained on", "來自測試對話，不會用作訓練"),
     "dev": Text("Held out, to measure the new facilitator", "留作量度新主持之用"),
     "kept_out": Text("From a public visitor, and not included by an admin", "來自公開示範的訪客，管理員未有選用"),
+    "other_language": Text("Usable, but in the other language", "可以使用，但屬另一種語言"),
     "practice": Text("From a practice conversation", "來自練習對話"),
     "safety": Text("A fixed safety reply", "固定的安全回應"),
     "fallback": Text("A fixed neutral invitation", "固定的中性邀請"),
@@ -114,7 +115,6 @@ def _verdict(votes: Sequence[Vote]) -> str | None:
 
 
 def _candidates(session: Session) -> Iterator[Candidate]:
-    """Branches from the oldest, then the talk itself: at any one place, the last is the clinician's final word."""
     words = [""]
     for turn in session.turns:
         words.append(with_turn(words[-1], turn))
@@ -185,7 +185,8 @@ def select(
         }
         barred = next((reason for reason, applies in bars.items() if applies), None)
         places = defaultdict(list)
-        for candidate in _candidates(session):
+        # Oldest first, so that at any one place the clinician's final wording comes last.
+        for candidate in sorted(_candidates(session), key=lambda found: bool(found.branch and found.branch.later)):
             places[candidate.item_id].append(candidate)
         chosen = []
         for rivals in places.values():

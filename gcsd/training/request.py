@@ -31,6 +31,7 @@ class Request:
     annotations: Path | None = None
     starter: tuple[Language, ...] = ()  # Train on the starter corpus in these languages.
     include_practice: bool = False
+    language: Language | None = None  # Of what was collected, take only this language.
     keep_sft: bool = False
     changes: dict[str, object] = field(default_factory=dict)  # To the preset's settings.
 
@@ -45,7 +46,7 @@ class Recipe(Record):
     simulated: tuple[Example, ...] = ()
     real: tuple[Example, ...] = ()  # Real and collected.
     held_out: tuple[Example, ...] = ()
-    left_out: dict[str, int] = {}  # Facilitator turns, by the reasons of `gcsd.study.collected`.
+    left_out: dict[str, int]  # Facilitator turns, by the reasons of `gcsd.study.collected`.
 
     @property
     def examples(self) -> tuple[Example, ...]:
@@ -129,7 +130,9 @@ def make_recipe(request: Request) -> Recipe:
     left_out: Counter[str] = Counter()
     if request.annotations:
         collected = read_collected(request.annotations, request.include_practice)
-        examples += collected.examples
+        wanted = [e for e in collected.examples if request.language in (None, e.session.language)]
+        examples += wanted
+        left_out += Counter(other_language=collected.usable - _turns(wanted))
         left_out += collected.left_out
     train, held_out, test_turns = _split([example for example in dict.fromkeys(examples) if example.targets])
     left_out += Counter(test=test_turns, dev=_turns(held_out))
