@@ -8,7 +8,7 @@ import gradio as gr
 
 from gcsd.study.callers import Need
 from gcsd.wording import Text
-from ui import imports, notices, room
+from ui import admin, evaluate, imports, notices, room, train
 from ui.access import caller, requires
 from ui.language import worded
 from ui.page import Page, framed
@@ -23,7 +23,10 @@ class TabEntry(NamedTuple):
 
 TABS = (
     TabEntry("room", Text("Room", "小組室"), "visitor", room.build),
+    TabEntry("train", Text("Train", "訓練"), "admin", train.build),
+    TabEntry("evaluate", Text("Evaluate", "評估"), "admin", evaluate.build),
     TabEntry("import", Text("Import", "匯入"), "admin", imports.build),
+    TabEntry("admin", Text("Admin", "管理"), "admin", admin.build),
 )
 
 

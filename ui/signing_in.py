@@ -11,10 +11,11 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 
 from gcsd import hosting, limits
 from gcsd.study import accounts
+from gcsd.study.callers import claim_conversations
 from gcsd.study.links import LINK_PARAMETER, find_link
 from gcsd.study.record import open_record
 from gcsd.wording import Text
-from ui.access import PASS_COOKIE
+from ui.access import BROWSER_COOKIE, PASS_COOKIE
 from ui.notices import HOSTED
 
 COOKIE_SECONDS = 365 * 24 * 3600
@@ -111,6 +112,7 @@ class Desk:
             if token is None:
                 self._failures.append((time.monotonic(), guesser))
                 return form(WRONG, name, 401)
+        claim_conversations(open_record(), token, request.cookies.get(BROWSER_COOKIE, ""))
         if "text/html" in request.headers.get("accept", ""):
             return _to_the_app(request, token)
         return with_cookie(JSONResponse({"success": True}), request, PASS_COOKIE, token)  # As gradio_client expects.

@@ -65,6 +65,7 @@ class Branch(Record):
 
     after: int = Field(ge=0)
     turns: tuple[Turn, ...] = Field(min_length=1)
+    later: bool = False  # Its reply is newer than the one that the dialogue has at that place.
 
 
 class Session(Record):

@@ -117,11 +117,14 @@ def set_password(db: Database, name: str, password: str) -> None:
 def sync_secret_accounts(db: Database, secret: str) -> None:
     """Make the accounts that come from GCSD_ACCOUNTS match it: one `name:role:password` a line."""
     wanted = {}
-    for number, line in enumerate(secret.splitlines(), 1):
+    roles = "|".join(ROLES)
+    # A secret typed into a one-line field has commas or semicolons between its accounts.
+    lines = re.sub(rf"[,;](?=[^:,;\n]+:\s*(?:{roles})\s*:)", "\n", secret, flags=re.IGNORECASE).splitlines()
+    for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         # No message may quote the line: it holds a password.
-        entry = re.fullmatch(rf"\s*([^:]+?)\s*:\s*({'|'.join(ROLES)})\s*:\s*(.*?)\s*", line, re.IGNORECASE)
+        entry = re.fullmatch(rf"\s*([^:]+?)\s*:\s*({roles})\s*:\s*(.*?)\s*", line, re.IGNORECASE)
         if not entry or len(entry[3]) not in PASSWORD_LENGTHS or account_key(entry[1]) in wanted:
             raise GcsdError(
                 f"GCSD_ACCOUNTS, line {number}: write name:role:password, with a name of its own, a role of annotator, "

@@ -106,6 +106,11 @@ def stored_answers(db: Database, shape: type[Row], **equal: str) -> list[Row]:
         return [shape.model_validate(dict(row)) for row in rows]
 
 
+def count_answers(db: Database) -> dict[str, int]:
+    with db.read() as connection:
+        return {table: connection.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in TABLES.values()}
+
+
 def remove_answers(db: Database, **equal: str) -> int:
     """Remove ratings and preferences, as in `remove_answers(db, study_id=..., rater=...)`. See `record.purge`."""
     if not equal:

@@ -53,11 +53,23 @@ class Caller:
         return self.name or " ".join((typed or "").split())
 
 
+def _browser_owner(browser: str) -> str:
+    return f"browser:{token_hash(browser)[:24]}"
+
+
+def claim_conversations(db: Database, token: str, browser: str) -> None:
+    """An admin who signs in keeps what they played in this browser before there were accounts."""
+    if (who := identify(db, token, browser, local=False)) and who.may("admin"):
+        with db.write() as connection:
+            query = "UPDATE conversations SET owner = ? WHERE owner = ? AND NOT visitor"
+            connection.execute(query, (who.owner, _browser_owner(browser)))
+
+
 def identify(db: Database, token: str | None, browser: str, local: bool) -> Caller | None:
     """None if they have to sign in. `local` is for a server that only its own computer can reach."""
     if token and (account := signed_in(db, token)):
         return Caller(account.role, f"account:{account_key(account.name)}", "account", account.name)
-    owner = f"browser:{token_hash(browser)[:24]}"
+    owner = _browser_owner(browser)
     if token and (link := find_link(db, token)):
         return Caller("annotator", owner, "link", link.rater or None, link.study_id)
     if has_accounts(db):

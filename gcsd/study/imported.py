@@ -42,11 +42,14 @@ def _store(connection: sqlite3.Connection, session: Session, owner: str, kind: s
     newcomers = tuple(participant for participant in session.participants if participant.speaker not in seated)
     tree.head = tree.head.replace(participants=tree.head.participants + newcomers)
 
-    talk = _graft(tree, None, session.turns, words)
+    # Replaced replies go in before the talk, so that the order in which replies were made survives.
+    talk: list[int] = []
+    for branch in sorted(session.branches, key=lambda branch: branch.after + branch.later):
+        talk += _graft(tree, talk[-1] if talk else None, session.turns[len(talk) : branch.after + branch.later], words)
+        _graft(tree, talk[branch.after - 1] if branch.after else None, branch.turns, words)
+    talk += _graft(tree, talk[-1] if talk else None, session.turns[len(talk) :], words)
     if talk and tree.row["kind"] != "room" and talk[-1] >= (tree.tip or 0):
         tree.tip = talk[-1]  # An older export of the same conversation does not wind it back.
-    for branch in session.branches:
-        _graft(tree, talk[branch.after - 1] if branch.after else None, branch.turns, words)
     added = not known or len(tree.nodes) > size
     if added:
         tree.save()

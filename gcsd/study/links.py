@@ -8,6 +8,7 @@ import segno
 
 from gcsd import limits
 from gcsd.study.accounts import token_hash
+from gcsd.study.blind.studies import list_studies
 from gcsd.study.database import Database, new_id, now
 from gcsd.wording import GcsdError
 
@@ -21,9 +22,13 @@ class Link(NamedTuple):
     created: str
 
 
-def create_link(db: Database, study_id: str, rater: str = "") -> tuple[Link, str]:
-    """The link and its token. The token is not stored, so this is the only time that it can be shown."""
-    link, token = Link(new_id("l"), study_id, " ".join(rater.split()), now()), secrets.token_urlsafe(24)
+def create_link(db: Database, study: str, rater: str = "") -> tuple[Link, str]:
+    """`study` is an id or a title. The token is not stored, so this is the only time that it can be shown."""
+    matches = [found.id for found in list_studies(db) if study.strip() in (found.id, found.settings.title.strip())]
+    if len(matches) != 1:
+        known = ", ".join(f"{found.settings.title} ({found.id})" for found in list_studies(db)) or "none"
+        raise GcsdError(f"{study!r} is not the name of one study. Studies: {known}.", f"找不到研究「{study}」。")
+    link, token = Link(new_id("l"), matches[0], " ".join(rater.split()), now()), secrets.token_urlsafe(24)
     if link.rater:
         limits.check_name(link.rater)
     with db.write() as connection:

@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import sqlite3
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -64,7 +65,7 @@ class Mirror:
                 path = self.db.folder / name
                 if self._written.get(name) == (revisions[name], _stamp(path)):
                     continue
-                content = _table(connection, SHAPES[name]) if name in SHAPES else self._sessions(connection)
+                content = self.content(connection, name)
                 try:
                     if not (path.exists() and path.read_bytes() == content):
                         with replacing(path) as scratch:
@@ -75,13 +76,24 @@ class Mirror:
                     self._written[name] = (revisions[name], _stamp(path))
                     self.problems.pop(name, None)
 
-    def _sessions(self, connection: sqlite3.Connection) -> bytes:
+    def content(self, connection: sqlite3.Connection, name: str) -> bytes:
+        if name in SHAPES:
+            return _table(connection, SHAPES[name])
         rows = connection.execute("SELECT id, revision FROM conversations ORDER BY rowid").fetchall()
         self._lines = {
-            revision: self._lines.get(revision) or f"{Tree(connection, name).session().to_json()}\n".encode()
-            for name, revision in rows
+            revision: self._lines.get(revision) or f"{Tree(connection, dialogue_id).session().to_json()}\n".encode()
+            for dialogue_id, revision in rows
         }
         return b"".join(self._lines.values())
+
+
+def export_zip(db: Database) -> bytes:
+    """The three files as of one moment, from the database: those on the disk may be held back by Excel."""
+    packed, mirror = io.BytesIO(), Mirror(db)
+    with db.read() as connection, zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in FILES:
+            archive.writestr(name, mirror.content(connection, name))
+    return packed.getvalue()
 
 
 def _out_of_date(name: str, error: OSError) -> Text:

@@ -97,7 +97,9 @@ class Tree:
         for node, found in self.nodes.items():
             if found.turn.is_facilitator and node not in spoken:
                 aside = [step for step in self.path(node) if step not in spoken]
-                branches.append(Branch(after=found.depth - len(aside), turns=self.turns(aside)))
+                after = found.depth - len(aside)
+                later = len(aside) == 1 and after < len(talk) and node > talk[after]
+                branches.append(Branch(after=after, turns=self.turns(aside), later=later))
         return self.head.model_copy(update={"turns": self.turns(talk), "branches": tuple(branches)})
 
     def grow(
