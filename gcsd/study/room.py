@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pydantic import Field
+
+from gcsd import hosting
 from gcsd.dialogue.session import ASSISTANT, Language, Participant, Record, Session, Turn
 from gcsd.facilitator import catalog
 from gcsd.study import answers, conversations
@@ -20,7 +23,7 @@ class Settings(Record):
     rival: str | None = None  # Set in compare mode. The facilitator's own name gives two samples.
     group: str | None = None  # The ready-made group, for its script.
     # These two hold rows of turns, so that undoing a line undoes them too.
-    scripted: dict[int, int] = {}  # Where each script line was said.
+    scripted: dict[int, int] = Field(default_factory=dict)  # Where each script line was said.
     cleared: tuple[int, ...] = ()  # Lines whose alarm was dismissed.
 
 
@@ -151,12 +154,13 @@ class Room:
         return [conversations.get_reply(self.db, reply_id) for reply_id in self.conversation().pair or ()]
 
     def choose(self, left_id: str, rater: str, winner: str) -> None:
-        """A tie continues from the left, which was drawn at random. After "both_bad" the facilitator has yet to speak."""
+        """A tie continues from the left, which was drawn at random. "both_bad" continues from neither."""
         with self.db.write():
             pair = self._idle().pair
             if not pair or pair[0] != left_id:
                 return  # A second click, or a page that is out of date.
-            answers.prefer(self.db, *pair, rater, winner)
+            if hosting.collecting():  # Where rating is off, the choice still moves the talk on.
+                answers.prefer(self.db, *pair, rater, winner)
             if winner == "both_bad":
                 conversations.offer_pair(self.db, self.id, None)
             else:

@@ -1,9 +1,9 @@
-"""The Admin tab: everyone's conversations and the export, accounts, and links for annotators."""
+"""The Admin tab: everyone's conversations and the export, accounts, links for annotators, and endpoints."""
 
 import gradio as gr
 
 from gcsd.wording import Text
-from ui.admin import accounts, data, links
+from ui.admin import accounts, data, endpoints, links
 from ui.language import worded
 from ui.page import Page
 
@@ -11,6 +11,7 @@ SECTIONS = (
     ("data", Text("Data and backup", "資料與備份"), data.build),
     ("accounts", Text("Accounts", "帳戶"), accounts.build),
     ("links", Text("Links for raters", "評分連結"), links.build),
+    ("endpoints", endpoints.TITLE, endpoints.build),
 )
 
 
@@ -18,4 +19,4 @@ def build(page: Page) -> None:
     with gr.Tabs(elem_id="admin"):
         for name, title, build_section in SECTIONS:
             with worded(gr.Tab, label=title, id=name, elem_id=f"admin-{name}") as section:
-                build_section([page.switched, section.select, *([page.tab.select] if page.tab else [])])
+                build_section([page.switched, section.select, page.opened])

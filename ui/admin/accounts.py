@@ -100,7 +100,7 @@ def build(shown: Sequence[Trigger]) -> None:
             role = worded(gr.Radio, label=ROLE, choices=roles)
             label = Text("Password (8 characters or more)", "密碼（至少 8 個字元）")
             password = worded(gr.Textbox, label=label, type="password")
-            add = worded(gr.Button, value=Text("Add", "新增"), variant="primary")
+            add = worded(gr.Button, value=Text("Add", "新增"), variant="primary", elem_id="accounts-add-button")
         with gr.Column(elem_id="accounts-change", visible=False) as changing:
             markup.panel(f"<h3>{markup.both(Text('Change an account', '更改帳戶'))}</h3>")
             chosen = worded(gr.Dropdown, label=Text("Account", "帳戶"))

@@ -40,6 +40,9 @@ LEARNED = Text(
 CONTINUED = Text(
     "Conversations that continue it still hold its words: {count}.", "另有 {count} 段延續它的對話仍載有其內容。"
 )
+RUNS_ENDED = Text(
+    "Unfinished training runs that held it were discarded: {names}.", "載有它而尚未完成的訓練已被捨棄：{names}。"
+)
 CHOOSE = Text("Choose a conversation, and tick the box to confirm.", "請先選擇對話，並剔選方格確認。")
 
 
@@ -91,12 +94,16 @@ def allow_training(conversation_id: str | None, allowed: bool) -> None:
 
 @requires("admin")
 def delete_for_anyone(conversation_id: str | None, sure: bool) -> tuple[Any, ...]:
+    from gcsd.training.runs import forget
+
     if not (conversation_id and sure):
         raise GcsdError(*CHOOSE)
     deleted = delete_conversation(open_record(), conversation_id)
     html = markup.notice(DELETED, "good", answers=deleted.answers)
     if names := checkpoints_that_saw(deleted.session):
         html += markup.notice(LEARNED, "warn", names=", ".join(names))
+    if ended := forget(deleted.session):
+        html += markup.notice(RUNS_ENDED, "warn", names=", ".join(ended))
     if deleted.continuations:
         html += markup.notice(CONTINUED, "warn", count=deleted.continuations)
     return html, gr.update(visible=False), None
@@ -105,7 +112,7 @@ def delete_for_anyone(conversation_id: str | None, sure: bool) -> tuple[Any, ...
 def build(shown: Sequence[Trigger]) -> None:
     summary = markup.panel(elem_id="data-summary")
     label = Text("Download ratings, choices and dialogues (.zip)", "下載評分、選擇和對話（.zip）")
-    export = worded(gr.Button, value=label, elem_id="data-export")
+    export = worded(gr.Button, value=label, elem_id="data-export", elem_classes="admin-button")
     file = gr.File(visible="hidden")
     markup.panel(markup.heading(Text("Everyone's conversations", "所有人的對話"), REVIEW))
     chosen = worded(gr.Dropdown, label=Text("Conversation", "對話"), elem_id="data-chosen")

@@ -94,7 +94,12 @@ def build(shown: Sequence[Trigger]) -> None:
         hint = Text("Leave empty for a shared device", "共用裝置請留空")
         rater = worded(gr.Textbox, label=Text("Rater's name", "評分員名字"), placeholder=hint, max_lines=1)
         address = worded(gr.Textbox, label=Text("Where raters reach the app", "評分員使用的網址"), max_lines=1)
-    make = worded(gr.Button, value=Text("Make a link and QR code", "建立連結和二維碼"), variant="primary")
+    make = worded(
+        gr.Button,
+        value=Text("Make a link and QR code", "建立連結和二維碼"),
+        variant="primary",
+        elem_classes="admin-button",
+    )
     outcome = markup.panel(elem_id="links-outcome")
     listing = markup.panel(elem_id="links-list")
     with gr.Row(visible=False, elem_classes="admin-actions") as revoking:
