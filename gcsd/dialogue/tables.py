@@ -121,7 +121,8 @@ def opening_office_file(path: Path) -> Iterator[None]:
         raise GcsdError(
             f"{path.name}: the file is damaged, has a password, or is not really {path.suffix}. "
             "Open it in Word or Excel and save a copy with no password.",
-            f"{path.name}：檔案已損壞、設有密碼，或並非 {path.suffix} 格式。請用 Word 或 Excel 開啟，另存不設密碼的副本。",
+            f"{path.name}：檔案已損壞、設有密碼，或並非 {path.suffix} 格式。"
+            "請用 Word 或 Excel 開啟，另存不設密碼的副本。",
         ) from error
 
 
@@ -182,7 +183,7 @@ def delimited_grid(path: Path, text: str, columns: Columns) -> Grid:
             raise fault(
                 path,
                 row_place(number),
-                f"there are {len(row)} cells under {width} headings. Put quotes around a cell that holds {separator!r}.",
+                f"there are {len(row)} cells under {width} headings. Put quotes around any cell with {separator!r}.",
                 f"標題只有 {width} 欄，這一列卻有 {len(row)} 格。含有 {separator!r} 的儲存格須加上引號。",
             )
         row[width - 1 :] = [separator.join(row[width - 1 :])]

@@ -17,7 +17,8 @@ from gcsd.wording import GcsdError, Text
 OUTCOME = Text(
     "Added or updated: {0} of {1} dialogues, {2} of {3} ratings and {4} of {5} preferences. Any others were already "
     "here, or repeat a rater's answer.",
-    "已新增或更新：{1} 段對話中的 {0} 段、{3} 項評分中的 {2} 項、{5} 項偏好中的 {4} 項。其餘的早已存在，或是同一評分者的重複答案。",
+    "已新增或更新：{1} 段對話中的 {0} 段、{3} 項評分中的 {2} 項、{5} 項偏好中的 {4} 項。"
+    "其餘的早已存在，或是同一評分者的重複答案。",
 )
 
 

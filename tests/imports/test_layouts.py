@@ -28,6 +28,7 @@ LAYOUTS = [
     "{name}:\n{text}\n\n",
     "{name}\t{text}\n",
     "{name} - {text}\n",
+    "{name}    {text}\n",
     "**{name}:** {text}\n",
     "**{name}**: {text}\n",
     "{n}. {name}: {text}\n",
@@ -125,6 +126,8 @@ def test_a_short_first_turn_is_not_taken_for_header(convert, header, first, layo
         "See https://example.org for it.",
         "The score was 3:2 that day.",
         "Two things:",
+        "Mrs Chan mentioned: It was hot.",
+        "For example: Jam.\nFor example: Honey.",
         "1. Rice",
         "End.",
     ],
@@ -135,7 +138,7 @@ def test_a_colon_in_a_run_on_line_makes_no_speaker(convert, more):
 
 
 @pytest.mark.parametrize(
-    "more", ["我阿媽成日話：食飯先。", "例如：白粥。", "佢話：好。", "最緊要：開心。", "秘訣：慢火。"]
+    "more", ["我阿媽成日話：食飯先。", "例如：白粥。", "佢話：好。", "最緊要：開心。", "秘訣:慢火。"]
 )
 def test_a_colon_in_a_cantonese_run_on_line_makes_no_speaker(convert, more):
     talk = [*CANTONESE[:2], ("阿強", f"我食多士\n{more}"), *CANTONESE[3:]]
@@ -191,7 +194,9 @@ def test_typists_slips_keep_the_right_speaker(convert):
 @pytest.mark.parametrize(
     "name",
     ["Chan, Mei Ling", "Mary (daughter)", "Mrs Page", "Speaker 10", "I", "de Souza", "José", "iPad", "長者甲", "陳 大文",
-     "Mei's iPhone", "W. K. Lau", "何有財", "婆婆A", "7", "Guest 2019", "Wong Tai Man 黃大文", "Key", "Mr. So"],
+     "Mei's iPhone", "W. K. Lau", "何有財", "婆婆A", "7", "Guest 2019", "Wong Tai Man 黃大文", "Jane Page",
+     "Mr. So", "Member 12345678901234567890123456789012345678901234567890/b",
+     "So Yuk Lan", "Lady in red", "Mary and Peter", "陳婆婆的女兒", "Sunshine Day Centre"],
 )  # fmt: skip
 def test_unusual_names_are_speakers(convert, name):
     talk = [("Therapist", "Hello."), (name, "Hello there."), ("Therapist", "Tea?"), (name, "Yes, please.")]

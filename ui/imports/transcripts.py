@@ -29,7 +29,8 @@ from ui.page import Trigger
 
 TITLE = Text("Import transcripts", "匯入逐字稿")
 LEAD = Text(
-    "Word, Excel, text, CSV, Teams or Zoom subtitles (.vtt, .srt), CHAT or JSON. Nothing is saved until you have checked it.",
+    "Word, Excel, text, CSV, Teams or Zoom subtitles (.vtt, .srt), CHAT or JSON. "
+    "Nothing is saved until you have checked it.",
     "支援 Word、Excel、純文字、CSV、Teams 或 Zoom 字幕（.vtt、.srt）、CHAT 及 JSON。核對後才會儲存。",
 )
 CHOOSE = Text("Choose transcripts…", "選擇逐字稿……")

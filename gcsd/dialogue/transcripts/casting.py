@@ -124,8 +124,8 @@ def _spoken(transcript: Transcript, cast: Cast) -> list[tuple[Speaker, str]]:
             continue
         if speaker.role == "not_a_speaker":
             if runs:
-                colon = "：" if re.search(f"[{HAN}]", utterance.speaker) else ": "
-                runs[-1][1].pieces.append(f"{utterance.speaker}{colon}{utterance.text}")
+                first = utterance.first_line or f"{utterance.speaker}: {utterance.pieces[0]}"
+                runs[-1][1].pieces.extend([first, *utterance.pieces[1:]])
         elif transcript.joins_runs and runs and speaker_key(runs[-1][0].name) == speaker_key(speaker.name):
             runs[-1][1].pieces.extend(utterance.pieces)
         else:
@@ -161,7 +161,7 @@ def _seat(spoken: list[tuple[Speaker, str]]) -> tuple[list[Participant], list[Tu
 def make_sessions(
     source: Source, cast: Cast, language: Language | None = None, theme: str = "", in_parts: bool = False
 ) -> list[Session]:
-    """`language` and `theme` override the file's. `in_parts` cuts a group of more than nine elders, never merging two."""
+    """`language` and `theme` override the file's. `in_parts` cuts up the talk of more than nine elders."""
     changes = {name: value for name, value in (("language", language), ("theme", theme)) if value}
     sessions = [session.replace(**changes) for session in source.sessions]
     if source.transcripts and all(speaker.role != "facilitator" for speaker in cast.values()):

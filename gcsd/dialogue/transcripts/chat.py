@@ -43,7 +43,8 @@ def read_chat(path: Path, text: str) -> Transcript:
     transcript = Transcript()
     for utterance in chat.utterances():
         if utterance.participant:
-            transcript.utterances.append(Utterance(utterance.participant, [_tidy(utterance.audible or "")]))
+            coded = utterance.tiers[utterance.participant]
+            transcript.utterances.append(Utterance(utterance.participant, [_tidy(utterance.audible or "") or coded]))
     if len(transcript.utterances) != (expected := sum(tier.startswith("*") for tier in kept)):
         raise GcsdError(
             f"{path.name}: only {len(transcript.utterances)} of {expected} utterances start as `*CODE:` should.",

@@ -11,7 +11,8 @@ from gcsd.wording import Text
 
 _DIVIDER = re.compile(r"[-=_*~—─ ]{3,}|\W*(?:transcript|transcription|start of .*|逐字稿|對話內容)\W*", re.IGNORECASE)
 _TITLED_NAME = re.compile(
-    rf"(?i:{labels.TITLES})\.? [A-Z][\w'-]*(?: [A-Z][\w'-]*){{0,2}}|[{labels.SURNAMES}][{HAN}]{{0,2}}(?:{labels.CHINESE_TITLES})"
+    rf"(?i:{labels.TITLES})\.? [A-Z][\w'-]*(?: [A-Z][\w'-]*){{0,2}}"
+    rf"|[{labels.SURNAMES}][{HAN}]{{0,2}}(?:{labels.CHINESE_TITLES})"
 )
 _GREETING = re.compile(r"good |hello|hi\b|welcome|morning|早|你好|大家|各位|午安|歡迎", re.IGNORECASE)
 

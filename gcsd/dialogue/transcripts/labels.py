@@ -13,7 +13,10 @@ ROLES = (
     "speaker|participant|patient|elder|human|resident|member|client|respondent|interviewee|person|man|woman|male|female"
     "|unknown|unidentified|guest|volunteer|carer|caregiver|visitor|student|all|everyone|several|group|user"
 )
-CHINESE_ROLES = "長者|长者|老人|老友記|組員|组员|院友|參加者|参加者|講者|讲者|說話人|说话人|發言人|发言人|病人|患者|義工|家屬|眾人|众人|全體|大家"
+CHINESE_ROLES = (
+    "長者|长者|老人|老友記|組員|组员|院友|參加者|参加者|講者|讲者|說話人|说话人|發言人|发言人"
+    "|病人|患者|義工|家屬|眾人|众人|全體|大家"
+)
 SURNAMES = (
     "陳陈黃黄李王張张梁林劉刘吳吴何楊杨鄭郑周葉叶郭蔡謝谢曾鄧邓羅罗馮冯許许譚谭蘇苏朱胡黎潘余盧卢麥麦莫鍾钟蕭萧袁趙赵孫孙馬马"
     "徐高方江杜伍唐彭廖區歐欧呂吕姚洪溫温崔關关丘邱甘范石宋沈韓韩董程曹丁任魏薛戴陸陆湯汤霍雷文簡简賴赖容岑孔嚴严施侯金鄺駱龍"
@@ -25,11 +28,13 @@ _FACILITATOR = re.compile(
     re.IGNORECASE,
 )
 _STAFF = re.compile(
-    r"(?<![a-z])(?:nurse|staff|social worker|host|instructor|researcher|psychologist)(?![a-z])|社工|護士|护士|職員|工作人員",
+    r"(?<![a-z])(?:nurse|staff|social worker|host|instructor|researcher|psychologist)(?![a-z])"
+    r"|社工|護士|护士|職員|工作人員",
     re.IGNORECASE,
 )
 _PERSON = re.compile(
-    rf"(?i:(?:{TITLES})\b\.? ?\w.*|(?:{ROLES})(?:[ _#-]*(?:\d+|\w|{ROLES}))*)|[A-Z]{{1,3}}[ _-]?\d+|[A-Z]"
+    rf"(?i:(?:{TITLES})\b\.? ?\w.*|(?:{ROLES})(?:[ _-](?:{ROLES})){{0,2}}(?:[ _#-]*\d+|[ _#-]+\w)?)"
+    rf"|[A-Z]{{1,3}}[ _-]?\d+|[A-Z]"
     rf"|[{HAN}]{{0,3}} ?(?:{CHINESE_TITLES}|{CHINESE_ROLES}) ?[\dA-Za-z甲乙丙丁一二三四五六七八九]{{0,2}}"
     rf"|[阿老{SURNAMES}] ?[{HAN}]{{1,2}}|[甲乙丙丁戊己庚辛]"
 )
@@ -50,14 +55,14 @@ _ALSO_A_NAME = re.compile(r"\b(?:page|key|cent(?:re|er)|site|place|no|id|number|
 _THEME = re.compile(r"(?:\w+ )?(?:theme|topic)|.{0,2}(?:主題|主题)", re.IGNORECASE)
 _SENTENCE_WORD = re.compile(
     r"\b(?:i|we|you|he|she|they|it|me|my|our|your|his|her|their|this|that|these|those|there|here|is|are|was|were|be"
-    r"|has|have|had|said|says?|told|tell|asked|goes|went|and|but|or|so|if|to|at|in|on|for|with|about|what|like|thing)\b"
+    r"|has|have|had|said|says?|told|tell|asked|goes|went|but|so|if|about|what|like|thing)\b"
 )
-_SENTENCE_CHARACTER = re.compile("[我你佢他她哋係是嘅的咗了就都有冇唔不啲呢個个要話话說说講讲問问喺在咁噉嘢啦喇呀啊]")
+_SENTENCE_CHARACTER = re.compile("[我你佢他她哋係是咗了就都有冇唔不啲呢個个要話话說说講讲問问喺在咁噉嘢啦喇呀啊]")
 _OPENER = re.compile(
     r"(?:remember|look|listen|well|so|now|then|and|but|also|yes|yeah|no|ok|okay|right|oh|hello|hi|thanks|sorry|please"
     r"|first|second|third|next|last|finally|ps|nb|example|answer|question|hint|clue|tip|rule|step|round|option|score"
     r"|recipe|ingredients|warning|reminder|today|tomorrow|yesterday|breakfast|lunch|dinner|\w+day"
-    r"|around|about|at|by|until|before|after|since|\w{3,}(?:ally|stly|ously|fully|ately|ntly|kily))\b.*"
+    r"|for|in|around|about|at|by|until|before|after|since|\w{3,}(?:ally|stly|ously|fully|ately|ntly|kily))\b.*"
     r"|例如|譬如|比如|即係|記住|记住|注意|材料|做法|答案|問題|问题|提示|首先|其次|然後|跟住|最後|所以|因為|第.{1,2}|早晨|早餐|今日",
     re.IGNORECASE,
 )
@@ -100,6 +105,8 @@ def is_person(label: str) -> bool:
     """A label that needs no other evidence: a title and a name, a role, or a code such as `P3`."""
     name = without_note(label)
     if not could_be_name(name):
+        return False
+    if len(name.split()) > 2 and not is_capitalised(name):  # `Mrs Chan mentioned`
         return False
     return bool(_PERSON.fullmatch(name)) or ((is_facilitator(name) or is_staff(name)) and len(name.split()) <= 3)
 

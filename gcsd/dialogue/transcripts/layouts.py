@@ -25,6 +25,7 @@ _AFTER_COLON = re.compile(
 _AFTER_BRACKET = re.compile(rf"{_LEAD}[\[【]{_NAME}[\]】]{_GAP}(?:{STAMP}$)?(?P<words>.*)")
 _AFTER_TAB = re.compile(rf"{_LEAD}{_NAME} {{0,20}}\t{_GAP}(?:{STAMP}\t)?(?P<words>.*)")
 _AFTER_DASH = re.compile(rf"{_LEAD}{_NAME}\s[-–—]\s(?P<words>.*)")
+_AFTER_SPACES = re.compile(rf"{_LEAD}{_NAME} {{2,20}}(?!{STAMP})(?P<words>\S.*)")
 _BEFORE_STAMP = re.compile(rf"{_NAME}(?:\s{{1,20}}(?:[-–|•]\s)?|(?=[\[(（])){STAMP}(?P<words>)")
 _BEFORE_STAMP_AND_WORDS = re.compile(rf"{_NAME}(?:\s{{2,20}}|\t|\s?(?=[\[(])){STAMP}(?P<words>.*)")
 _ALONE = re.compile(rf"{_NAME}(?P<words>)")
@@ -81,5 +82,6 @@ LAYOUTS = (
     Layout(_above_stamp, timed=True),  # The name, then a line with the time (copied from Teams)
     Layout(_by(_AFTER_BRACKET)),  # 【Mary】Hello
     Layout(_by(_AFTER_DASH)),  # Mary - Hello
+    Layout(_by(_AFTER_SPACES)),  # MARY    Hello
     Layout(_by(_ALONE), bare=True),
 )

@@ -23,8 +23,9 @@ from gcsd.wording import Text
 SAMPLED_LINES = 600
 
 _NOTE = re.compile(
-    r"[\[(（【][^\[\]()（）【】]*[\])）】]|[-=_*~—─ ]{3,}|\W{0,9}(?:the end|end|end of .{1,30}|(?:recording|audio) ends|完|全文完"
-    r"|錄音完[結畢]?|錄音結束|page \d+(?: of \d+)?|第 ?\d+ ?頁)[^\w.。]{0,9}|- \d+ -|transcribed by .*|transcription ended after .*"
+    r"[\[(（【][^\[\]()（）【】]*[\])）】]|[-=_*~—─ ]{3,}|\W{0,9}(?:the end|end|end of .{1,30}"
+    r"|(?:recording|audio) ends|完|全文完|錄音完[結畢]?|錄音結束|page \d+(?: of \d+)?|第 ?\d+ ?頁)[^\w.。]{0,9}"
+    r"|- \d+ -|transcribed by .*|transcription ended after .*"
     r"|this (?:editable )?transcript was .*|.{0,60}(?:(?:started|stopped) transcription|(?:joined|left) the meeting)"
     r"|.{0,60}已?(?:開始|开始|停止)(?:謄寫|轉錄|转录|听录)",
     re.IGNORECASE,
@@ -83,9 +84,9 @@ def _evidence(lines: Sequence[Line], layout: Layout) -> float:
     return sum(weights) * (0.5 if layout.bare else 1)
 
 
-def _is_speaker(found: Labelled, recurs: bool, layout: Layout, runs_on: bool) -> bool | None:
+def _is_speaker(found: Labelled, times: int, layout: Layout, runs_on: bool) -> bool | None:
     """None where it is more likely a sentence's first words, though it could be a name."""
-    label = labels.without_note(found.label)
+    label, recurs = labels.without_note(found.label), times > 1
     if labels.is_person(label):
         return True
     if layout.bare or layout.timed:
@@ -93,12 +94,13 @@ def _is_speaker(found: Labelled, recurs: bool, layout: Layout, runs_on: bool) ->
         named = recurs or (layout.timed and labels.is_capitalised(label) and not labels.is_date(label))
         return named and not spoken
     if labels.opens_sentences(label):
-        return (recurs and not runs_on) or None
+        whole_name = labels.is_capitalised(label) and re.fullmatch(r"\D+ \D+", label)  # So Yuk Lan
+        return bool((times > 2 or whole_name) and not runs_on) or None
     if recurs:
         return True
-    if not labels.is_capitalised(label) or labels.is_date(label) or label.isdigit():
+    if labels.is_date(label) or label.isdigit():
         return False
-    return not runs_on or None
+    return (labels.is_capitalised(label) and not runs_on) or None
 
 
 def _mistyped(text: str, counts: Counter[str]) -> Labelled | None:
@@ -141,9 +143,9 @@ def read_lines(
             continue
         key = speaker_key(found.label) if found else ""
         runs_on = found is not None and bool(opened) and habits.runs_on(transcript.utterances[-1].pieces[-1], found)
-        verdict = found is not None and not is_field and _is_speaker(found, counts[key] > 1, layout, runs_on)
+        verdict = found is not None and not is_field and _is_speaker(found, counts[key], layout, runs_on)
         if found and (verdict or not opened or (verdict is None and not awaited)):
-            transcript.utterances.append(Utterance(found.label, [found.words]))
+            transcript.utterances.append(Utterance(found.label, [found.words], line.text))
             opened.append(line)
             if verdict is None and len(opened) > 1:
                 transcript.doubtful.add(key)

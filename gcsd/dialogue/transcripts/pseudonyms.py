@@ -18,8 +18,11 @@ _COMPOUND_SURNAME = "歐陽|欧阳|司徒|上官|諸葛|司馬"
 _CALLED = f"(?:{labels.CHINESE_TITLES})"
 _GENERIC = re.compile(rf"{labels.TITLES}|{labels.ROLES}|the|of|and|co|lead|social|worker|occupational|child", re.I)
 # These are names only with their capital.
-_ALSO_WORDS = frozenset(
-    ["may", "will", "mark", "rose", "grace", "joy", "bill", "pat", "sue", "june", "april", "hope", "faith", "frank", "bob", "art", "ray", "dawn", "lily", "daisy", "violet", "ivy", "jack", "rob", "don", "max", "so", "to", "do", "he", "go", "man", "long", "young", "white", "brown", "black", "green", "king", "cook", "baker", "hall", "wood", "day", "law", "low", "sun", "tin", "fan", "ma", "ha", "ah", "ho", "oh", "an", "on", "sit", "lie", "hung", "sung", "song", "mine", "kin", "wing", "ping", "pin", "page", "bell", "hill", "rich", "penny", "cherry", "iris"]
+_ALSO_WORDS = (
+    "may will mark rose grace joy bill pat sue june april hope faith frank bob art ray dawn lily daisy violet ivy "
+    "jack rob don max so to do he go man long young white brown black green king cook baker hall wood day law low "
+    "sun tin fan ma ha ah ho oh an on sit lie hung sung song mine kin wing ping pin page bell hill rich penny "
+    "cherry iris"
 )
 
 
@@ -67,7 +70,7 @@ class Pseudonyms:
         for index, part in enumerate(parts):
             is_family = index == (0 if "," in name else len(parts) - 1) and (len(parts) > 1 or titled)
             forms = f"(?i:{part})"
-            if part.lower() in _ALSO_WORDS:
+            if part.lower() in _ALSO_WORDS.split():
                 forms = f"(?:{part.capitalize()}|{part.upper()})(?! (?:I|we|you|the|it)\\b)"
             rule = rf"(?<![^\W\d_{HAN}]){forms}(?![^\W\d_{HAN}]|['’]t\b)"
             if ("word", part.lower()) not in self._parts:

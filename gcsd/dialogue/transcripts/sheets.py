@@ -13,14 +13,25 @@ from gcsd.dialogue.transcripts.transcript import (
 )
 from gcsd.wording import Text
 
-SPEAKER_HEADINGS = ["speaker", "speaker name", "speakers", "speaker label", "講者", "讲者", "說話者", "説話者", "说话者", "說話人", "说话人", "發言人", "发言人", "發言者", "发言者", "講話人", "讲话人", "講話者", "name", "姓名", "名字", "名稱", "speaker id", "speaker code", "who", "person", "participant", "participant name", "participant id", "talker", "spk", "from", "人物", "參加者", "参加者", "參與者", "参与者", "role", "character", "角色", "身份"]
-TEXT_HEADINGS = ["text", "dialogue", "dialog", "utterance", "transcript", "transcription", "speech", "content", "內容", "内容", "對話", "对话", "對話內容", "对话内容", "說話內容", "説話內容", "说话内容", "發言內容", "发言内容", "講話內容", "讲话内容", "發言", "发言", "對白", "对白", "文字", "文本", "逐字稿", "話語", "话语", "說話", "句子", "台詞", "台词", "transcript text", "utterance text", "spoken text", "what was said", "what they said", "said", "words", "message", "sentence", "statement", "verbatim", "quote", "response", "line"]
-SESSION_HEADINGS = ["dialogue id", "session id", "conversation id", "meeting id", "session", "session no", "session number", "meeting", "節數", "节数", "節次"]
+SPEAKER_HEADINGS = (
+    "speaker|speaker name|speakers|speaker label|講者|讲者|說話者|説話者|说话者|說話人|说话人|發言人|发言人|"
+    "發言者|发言者|講話人|讲话人|講話者|name|姓名|名字|名稱|speaker id|speaker code|who|person|participant|"
+    "participant name|participant id|talker|spk|from|人物|參加者|参加者|參與者|参与者|role|character|角色|身份"
+)
+TEXT_HEADINGS = (
+    "text|dialogue|dialog|utterance|transcript|transcription|speech|content|內容|内容|對話|对话|對話內容|对话内容|"
+    "說話內容|説話內容|说话内容|發言內容|发言内容|講話內容|讲话内容|發言|发言|對白|对白|文字|文本|逐字稿|話語|"
+    "话语|說話|句子|台詞|台词|transcript text|utterance text|spoken text|what was said|what they said|said|words|"
+    "message|sentence|statement|verbatim|quote|response|line"
+)
+SESSION_HEADINGS = (
+    "dialogue id|session id|conversation id|meeting id|session|session no|session number|meeting|節數|节数|節次"
+)
 COLUMNS = Columns(
     {
-        "speaker": SPEAKER_HEADINGS,
-        "text": TEXT_HEADINGS,
-        "session": SESSION_HEADINGS,
+        "speaker": SPEAKER_HEADINGS.split("|"),
+        "text": TEXT_HEADINGS.split("|"),
+        "session": SESSION_HEADINGS.split("|"),
         "role": ("role", "角色", "身份"),
         "theme": ("theme", "主題", "主题"),
     },

@@ -24,6 +24,7 @@ _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 class Utterance:
     speaker: str
     pieces: list[str]  # The lines or cues that it runs over.
+    first_line: str = ""  # With its label, in case that proves to be no name.
 
     @property
     def text(self) -> str:

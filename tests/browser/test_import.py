@@ -1,0 +1,53 @@
+from playwright.sync_api import expect
+
+TALK = "Date: 3 May\n\nAmy: Good morning, Mrs Quill.\nMrs Quill: <b>Congee</b>.\nMrs Quil: With fish.\nAmy: Lovely.\n"
+RATINGS = "item_id;model;rater;relevance;empathy;fluency\n1;imported-model;Ann;4;{};3\n"
+
+
+def upload(page, button, **files):
+    with page.expect_file_chooser() as chooser:
+        page.locator(button).click()
+    chooser.value.set_files(
+        [{"name": n.replace("_", "."), "mimeType": "text/plain", "buffer": text.encode()} for n, text in files.items()]
+    )
+
+
+def test_a_transcript_is_checked_saved_once_and_deleted(app, page):
+    page.get_by_role("tab", name="Import").click()
+    tab, turns = page.locator("#tab-import"), page.locator("#import-turns")
+    upload(page, "#import-upload", week_txt=TALK, old_doc="x", again_txt=f"{TALK}\n")
+    expect(page.locator("#import-outcome")).to_contain_text("save a copy as .docx")
+    expect(page.locator("#import-skipped")).to_contain_text("Date: 3 May")
+    expect(page.locator("#import-save")).to_be_disabled()
+
+    page.locator("#import-facilitator").get_by_label("Amy").check()
+    expect(turns).to_contain_text("<b>Congee</b>.")
+    tab.get_by_role("button", name="Leave out, join or correct speakers").click()
+    for box, name in (("#import-misspelt", "Mrs Quil"), ("#import-meant", "Mrs Quill")):
+        page.locator(f"{box} input").click()
+        page.locator(box).get_by_role("option", name=name, exact=True).click()
+    expect(turns).to_contain_text("elders: 1")
+    tab.get_by_label("Replace names with pseudonyms").check()
+    expect(turns).to_contain_text("Good morning, Mrs Ashby.")
+    page.locator("#import-save").click()
+    expect(page.locator("#import-outcome")).to_contain_text("week.txt is saved")
+
+    page.locator("#import-facilitator").get_by_label("Amy").check()
+    page.locator("#import-save").click()
+    expect(page.locator("#import-outcome")).to_contain_text("again.txt was imported before")
+    assert not any(b"Quill" in path.read_bytes() for path in app.home.rglob("*") if path.is_file())
+
+    page.locator("#import-chosen input").click()
+    page.get_by_role("option", name="Mrs Ashby").click()
+    expect(page.locator("#import-talk")).to_contain_text("With fish.")
+    tab.get_by_label("Delete it and its ratings for good").check()
+    tab.get_by_role("button", name="Delete", exact=True).click()
+    expect(page.locator("#import-talk")).to_contain_text("Deleted.")
+
+
+def test_a_merge_names_the_bad_row_and_can_be_tried_again(page):
+    page.get_by_role("tab", name="Import").click()
+    upload(page, "#merge-upload", ratings_csv=RATINGS.format(7))
+    expect(page.locator("#merge-outcome")).to_contain_text("ratings.csv, row 2: empathy is 7")
+    upload(page, "#merge-upload", ratings_csv=RATINGS.split("\n")[0])
+    expect(page.locator("#merge-outcome")).to_contain_text("0 of 0 ratings")
