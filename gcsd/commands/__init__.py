@@ -19,6 +19,7 @@ COMMANDS = {
     "evaluate": "compare facilitators on held-out dialogues",
     "report": "report ratings and preferences",
     "bench": "measure speed",
+    "endpoints": "list, save or remove OpenAI-compatible endpoints",
     "users": "manage accounts",
     "publish": "publish the app as a Hugging Face Space",
 }

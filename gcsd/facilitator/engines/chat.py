@@ -122,7 +122,7 @@ class Chat:
                 ) from None
             said = self._quote(error.message) if isinstance(error, openai.APIError) else ""
             raise Passing(
-                f"{name} broke off, or its answer was not an OpenAI-style stream{said}. Check its address, or try again.",
+                f"{name} broke off, or did not send an OpenAI-style stream{said}. Check its address, or try again.",
                 f"{name} 的回應中斷，或並非 OpenAI 格式的串流{said}。請檢查網址或再試。",
             ) from None
 
