@@ -8,7 +8,7 @@ import gradio as gr
 
 from gcsd.study.callers import Need
 from gcsd.wording import Text
-from ui import admin, evaluate, imports, notices, room, train
+from ui import admin, evaluate, imports, notices, rate, results, room, studies, train
 from ui.access import caller, requires
 from ui.language import worded
 from ui.page import Page, framed
@@ -23,6 +23,9 @@ class TabEntry(NamedTuple):
 
 TABS = (
     TabEntry("room", Text("Room", "小組室"), "visitor", room.build),
+    TabEntry("rate", Text("Rate", "評分"), "annotator", rate.build),
+    TabEntry("studies", Text("Studies", "研究"), "admin", studies.build),
+    TabEntry("results", Text("Results", "結果"), "admin", results.build),
     TabEntry("train", Text("Train", "訓練"), "admin", train.build),
     TabEntry("evaluate", Text("Evaluate", "評估"), "admin", evaluate.build),
     TabEntry("import", Text("Import", "匯入"), "admin", imports.build),

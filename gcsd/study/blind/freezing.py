@@ -41,8 +41,8 @@ def freeze(db: Database, study_id: str) -> None:
             for task in tasks:
                 is_check = CHECK_MODEL in task
                 connection.execute(
-                    "INSERT INTO study_tasks (study_id, item, conversation_id, position, lot, replies, is_check, wanted)"
-                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                    "INSERT INTO study_tasks (study_id, item, conversation_id, position, lot, replies, is_check,"
+                    " wanted) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                     (*shared, json.dumps(task), is_check, 0 if is_check else settings.raters),
                 )
         connection.execute("UPDATE studies SET state = 'open' WHERE id = ?", (study_id,))

@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import Literal
 
-from gcsd.dialogue.session import Language, Session, Turn
-from gcsd.dialogue.starter import starter_sessions
+from gcsd.dialogue.session import Session, Turn
 from gcsd.model.checkpoint import find_model
 from gcsd.study.blind.studies import Settings, Study, get_draft, get_study
 from gcsd.study.conversations import Conversation, add_reply, get_conversation
 from gcsd.study.database import Database, new_id, now
-from gcsd.study.imported import store_sessions
 from gcsd.study.tree import CLINICIAN, THERAPIST, digest
 from gcsd.wording import GcsdError, Text
 
@@ -38,11 +36,6 @@ class Item:
     def turn(self) -> int:
         """The number that the reply would have in its dialogue."""
         return len(self.context.turns) + 1
-
-
-def store_starter_tests(db: Database, language: Language) -> list[str]:
-    sessions = [session.replace(split="test") for session in starter_sessions(language, "test")]
-    return [stored.id for stored in store_sessions(db, sessions, kind="study")]
 
 
 def _positions(session: Session, therapist: bool) -> Iterator[int]:

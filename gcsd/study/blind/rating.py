@@ -18,6 +18,7 @@ from gcsd.study.rows import DIMENSIONS, Score, Winner
 from gcsd.wording import GcsdError, Text
 
 PRACTICE = "practice-"
+PAST_THE_END = 2**31
 
 _ASSIGNMENTS = (
     "SELECT token, place, first, state, shown, sitting, answer, item, replies, is_check, wanted"
@@ -66,7 +67,7 @@ def _assignment(connection: sqlite3.Connection, rater: Rater, condition: str, *v
     return connection.execute(f"{_ASSIGNMENTS} AND {condition} LIMIT 1", (rater.id, *values)).fetchone()
 
 
-def _neighbour(connection: sqlite3.Connection, rater: Rater, place: float, side: Literal["<", ">"]) -> int | None:
+def _neighbour(connection: sqlite3.Connection, rater: Rater, place: int, side: Literal["<", ">"]) -> int | None:
     """The place before or after, among those answered or skipped in this sitting."""
     condition = f"sitting = ? AND place {side} ? ORDER BY place {'DESC' if side == '<' else 'ASC'}"
     row = _assignment(connection, rater, condition, rater.sitting, place)
@@ -98,7 +99,7 @@ def current_screen(db: Database, device: str) -> Screen | None:
             if (assignment := _assignment(connection, rater, due)) is None:
                 return None
         _keep_holds(connection, rater, assignment["token"])
-        number, before = rater.answered + 1, float("inf")
+        number, before = rater.answered + 1, PAST_THE_END
         if assignment["place"] == rater.viewing:
             query = "SELECT count(*) FROM study_assignments WHERE rater = ? AND sitting = ? AND place >= ?"
             number -= connection.execute(query, (rater.id, rater.sitting, rater.viewing)).fetchone()[0]
@@ -138,10 +139,13 @@ def respond(db: Database, device: str, token: str, response: Response | None) ->
         if token.startswith(PRACTICE):
             update_rater(connection, rater, practised=rater.practised + (token == f"{PRACTICE}{rater.practised + 1}"))
             return True
-        assignment = _assignment(connection, rater, "token = ? AND coalesce(sitting, ?) = ?", token, *[rater.sitting] * 2)
+        assignment = _assignment(
+            connection, rater, "token = ? AND coalesce(sitting, ?) = ?", token, *[rater.sitting] * 2
+        )
         if assignment is None:
             raise GcsdError(
-                "Not saved: this item is no longer yours. Reload the page.", "未能儲存：這條題目已不屬於你，請重新載入頁面。"
+                "Not saved: this item is no longer yours. Reload the page.",
+                "未能儲存：這條題目已不屬於你，請重新載入頁面。",
             )
         if assignment["place"] == rater.viewing:
             update_rater(connection, rater, viewing=_neighbour(connection, rater, assignment["place"], ">"))
@@ -183,5 +187,5 @@ def _store(db: Database, rater: Rater, assignment: sqlite3.Row, response: Respon
 def go_back(db: Database, device: str) -> None:
     with db.write() as connection:
         _, rater = _sitting(db, device)
-        if place := _neighbour(connection, rater, rater.viewing or float("inf"), "<"):
+        if place := _neighbour(connection, rater, rater.viewing or PAST_THE_END, "<"):
             update_rater(connection, rater, viewing=place)

@@ -116,12 +116,15 @@ def read_replies(path: Path) -> list[Uploaded]:
 def _checked(dialogue_id: str, turn: str, model: str, text: str) -> Uploaded:
     whole, _, fraction = unicodedata.normalize("NFKC", turn).replace(",", ".").partition(".")
     if not whole.isdecimal() or len(whole) > 9 or fraction not in ("", "0", "00"):
-        raise GcsdError(f"turn is {turn[:40]!r}, but must be a whole number.", f"turn 欄是「{turn[:40]}」，但必須是整數。")
+        raise GcsdError(
+            f"turn is {turn[:40]!r}, but must be a whole number.", f"turn 欄是「{turn[:40]}」，但必須是整數。"
+        )
     if not dialogue_id or not model:
         raise GcsdError("dialogue_id and model must be filled in.", "必須填寫 dialogue_id 和 model 欄。")
     if model.casefold() in RESERVED_NAMES:
         raise GcsdError(
-            f"the app uses the name {model} itself. Give the model another.", f"程式已使用 {model} 這個名稱，請改用另一個。"
+            f"the app uses the name {model} itself. Give the model another.",
+            f"程式已使用 {model} 這個名稱，請改用另一個。",
         )
     limits.check_name(model)
     limits.check_line(text)

@@ -75,7 +75,9 @@ _FITTING = Text(
 _STRAY = Text("The number nine bus goes to the station.", "九號巴士去火車站。")
 _RATING_HINTS = (
     Text("This is practice, and is not counted. Choose what you think.", "這是練習，不會計算在內。請按你的想法選擇。"),
-    Text("One more practice. Some replies are poor, and it helps to say so.", "再練習一次。有些回應並不好，請放心直說。"),
+    Text(
+        "One more practice. Some replies are poor, and it helps to say so.", "再練習一次。有些回應並不好，請放心直說。"
+    ),
 )
 _PAIR_HINT = Text("This is practice. Read both replies, then choose.", "這是練習。請先看兩句回應，然後選擇。")
 

@@ -8,7 +8,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from gcsd.dialogue.identity import all_marks, was_seen
 from gcsd.dialogue.session import Session, Turn
+from gcsd.dialogue.starter import starter_sessions
 from gcsd.study.blind.replies import script
 from gcsd.study.results.intervals import Estimate
 from gcsd.study.results.sections import percentages, versus
@@ -92,9 +94,12 @@ def _contexts(sessions: Iterable[Session]) -> Iterator[tuple[str | None, tuple[S
             yield branch.turns[-1].reply_id, (session, branch.after, branch.turns[:-1])
 
 
-def preference_files(votes: Sequence[Preference], sessions: Iterable[Session]) -> PreferenceFiles:
+def preference_files(votes: Sequence[Preference], sessions: Sequence[Session]) -> PreferenceFiles:
     """One line per pair of replies that a majority decided. What may not be trained on goes into the test file."""
     contexts = dict(_contexts(sessions))
+    tests = (*starter_sessions("en", "test"), *starter_sessions("yue", "test"), *sessions)
+    marks = all_marks(session for session in tests if session.split == "test")
+    held_out = {session.id for session in sessions if session.kept_out or was_seen(session, marks)}
     lines: dict[str, list[str]] = {"train": [], "test": []}
     without_text = 0
     for own in grouped((v for v in votes if v.kind != "check"), lambda vote: (vote.item_id, vote.subject)).values():
@@ -109,7 +114,7 @@ def preference_files(votes: Sequence[Preference], sessions: Iterable[Session]) -
         line = {"prompt": [{"role": "user", "content": prompt}]}
         line |= {"chosen": [{"role": "assistant", "content": chosen}]}
         line |= {"rejected": [{"role": "assistant", "content": rejected}]}
-        trainable = session.split not in ("test", "dev") and not session.kept_out and all(v.training for v in own)
+        trainable = session.id not in held_out and all(v.training for v in own)
         lines["train" if trainable else "test"].append(f"{json.dumps(line, ensure_ascii=False)}\n")
     files = {f"chosen-rejected-{split}.jsonl": "".join(own).encode() for split, own in lines.items() if own}
     return PreferenceFiles(files, without_text)

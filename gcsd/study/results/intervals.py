@@ -30,7 +30,7 @@ class Estimate:
         """1 or -1 if the interval lies wholly above or below `null`, 0 if within noise, None if undefined."""
         if self.low is None or self.high is None:
             return None
-        return (self.low > null) - (self.high < null)
+        return int(self.low > null) - int(self.high < null)
 
 
 def _codes(labels: ArrayLike) -> NDArray[np.intp]:

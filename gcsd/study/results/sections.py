@@ -147,7 +147,9 @@ def _vote_sections(summary: Summary) -> Iterator[Section]:
     yield Section(
         "pairs",
         Text("A/B comparisons", "A/B 比較"),
-        Text("For the first model of each pair. “Both bad” is a tie.", "以每組的第一個模型計算；「兩句都不好」算作打和。"),
+        Text(
+            "For the first model of each pair. “Both bad” is a tie.", "以每組的第一個模型計算；「兩句都不好」算作打和。"
+        ),
         [Text("Models", "模型"), Text("Win", "勝"), Text("Loss", "負"), Text("Tie", "和"), votes, VERDICT],
         [
             [versus(p.model, p.against), *percentages(p), str(p.share.n), _verdict(p.share, 0.5, p.model, p.against)]

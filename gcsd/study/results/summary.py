@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, zip_longest
 from statistics import median
 from typing import TypeVar
 
@@ -149,7 +149,7 @@ def _alpha(ratings: Sequence[Rating], dimension: str) -> Estimate:
     if len({score for unit in units for score in unit}) == 1:
         return Estimate(None, len(units), undefined=intervals.UNANIMOUS)
     # Alpha ignores who gave a score, so the table needs only as many rows as the most-rated reply has scores.
-    table = pd.DataFrame(units, dtype=float).T
+    table = pd.DataFrame(list(zip_longest(*units)), dtype=float)
     return Estimate(float(evalica.alpha(table, distance="ordinal").alpha), len(units))
 
 

@@ -1,0 +1,79 @@
+"""Where a study stands, in a few lines."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+
+from gcsd.study.blind.items import LEFT_OUT, Item, list_items, models_of
+from gcsd.study.blind.pool import completion
+from gcsd.study.blind.replies import missing_replies
+from gcsd.study.blind.studies import Study
+from gcsd.study.record import open_record
+from gcsd.wording import Text
+from ui.markup import both, fill, notice, table
+
+STATES = {"draft": Text("draft", "草稿"), "open": Text("open", "開放中"), "closed": Text("closed", "已關閉")}
+TASKS = {
+    (True, False): Text("ratings", "評分"),
+    (False, True): Text("A/B comparisons", "A/B 比較"),
+    (True, True): Text("ratings and A/B comparisons", "評分及 A/B 比較"),
+}
+SHAPE = Text(
+    "Items: {items} (asked for {asked}) · raters per item: {raters} · {tasks} · id {id}",
+    "題目：{items}（要求 {asked}）· 每題評分者：{raters} · {tasks} · 編號 {id}",
+)
+ANSWERS = Text("{given} of {needed} answers are in.", "已收到 {given} 個答案，共需 {needed} 個。")
+LEFT = Text("Left out, {reason}: {n}.", "不使用的題目（{reason}）：{n}。")
+
+
+def confirming(question: Text) -> str:
+    """Script for an event with one input, which the handler receives as None if the user thinks again."""
+    return f"(value) => confirm({json.dumps(question._asdict())}[window.gcsd.locale]) ? value : null"
+
+
+def overview(study: Study) -> str:
+    items, settings = list_items(open_record(), study.id), study.settings
+    reasons = Counter(item.left_out for item in items) + Counter({"seen": study.seen})
+    shape = both(
+        SHAPE,
+        items=reasons[None],
+        asked=settings.items,
+        raters=settings.raters,
+        tasks=TASKS[settings.ratings, settings.pairs],
+        id=study.id,
+    )
+    left = "".join(
+        f"<p>{both(LEFT, reason=text, n=reasons[key])}</p>" for key, text in LEFT_OUT.items() if reasons[key]
+    )
+    return f'{_next_step(study, items)}<p class="muted">{shape}</p>{left}{_replies(study, items)}'
+
+
+def _next_step(study: Study, items: Sequence[Item]) -> str:
+    if study.state != "draft":
+        given, needed = completion(open_record(), study)
+        return notice(ANSWERS, "good" if given >= needed else "info", given=given, needed=needed)
+    if missing := len(missing_replies(study, items)):
+        return notice(Text("Next: generate the replies ({n} to go).", "下一步：產生回應（尚餘 {n} 個）。"), n=missing)
+    if len(models_of(study, items)) < 2:
+        return notice(Text("Next: upload another facilitator's replies.", "下一步：上載另一位主持的回應。"))
+    return notice(
+        Text("Next: look through the replies, then freeze the study.", "下一步：查看回應，然後凍結研究。"), "good"
+    )
+
+
+def _replies(study: Study, items: Sequence[Item]) -> str:
+    """Dropped items count here, so that dropping cannot hide a model's fallbacks."""
+    rows = []
+    for model in models_of(study, items):
+        made = [item.replies[model] for item in items if model in item.replies]
+        fallbacks = sum(turn.source == "fallback" for turn in made)
+        waiting = sum(not item.left_out and model not in item.replies for item in items)
+        share = f"{fallbacks} ({fallbacks / len(made):.0%})" if made and model in study.settings.facilitators else "-"
+        count = fill(Text("{n} ({waiting} missing)", "{n}（尚欠 {waiting}）"), n=len(made), waiting=waiting)
+        rows.append((model, count if waiting else str(len(made)), share))
+    header = (
+        Text("Facilitator", "主持"),
+        Text("Replies", "回應"),
+        Text("Fallbacks, dropped items too", "後備回應（連剔除的題目）"),
+    )
+    return table(header, rows) if rows else ""
