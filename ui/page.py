@@ -37,6 +37,11 @@ class Page:
     tab: gr.Tab | None = None
 
     @property
+    def opened(self) -> Trigger:
+        """For work that is too slow to do on every page load."""
+        return self.tab.select if self.tab else self.app.load
+
+    @property
     def shown(self) -> list[Trigger]:
         return [self.app.load, self.switched, *([self.tab.select] if self.tab else [])]
 

@@ -19,7 +19,8 @@ PAIR_ATTEMPTS = 3
 GETTING_READY = "ready"  # The key of that job; any other job's is its conversation's id.
 READY = Text("Ready offline. One reply took {seconds:.1f} seconds.", "已可離線使用。一個回應需時 {seconds:.1f} 秒。")
 READY_REMOTE = Text(
-    "Everything local is ready, but this facilitator is remote and needs its connection. One reply took {seconds:.1f} seconds.",
+    "Everything local is ready, but this facilitator is remote and needs its connection. "
+    "One reply took {seconds:.1f} seconds.",
     "本機部分已準備好，但這位主持在遠端，仍需連線。一個回應需時 {seconds:.1f} 秒。",
 )
 READY_TO_TYPE = Text("Ready offline, for typing the facilitator's part.", "已可離線使用（由你扮演主持）。")

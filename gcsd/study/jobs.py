@@ -1,4 +1,4 @@
-"""Slow work for the room, in a thread of its own: it outlives a reload, and stopping it never has to wait for a model."""
+"""Slow work for the app, in a thread of its own: it outlives a reload, and stopping it never waits for a model."""
 
 import logging
 import threading
@@ -9,7 +9,8 @@ from gcsd import limits
 from gcsd.wording import GcsdError, Text
 
 FAILED = Text(
-    "The facilitator could not answer. Try again or choose another. The details are in the window that started the app.",
+    "The facilitator could not answer. Try again or choose another. "
+    "The details are in the window that started the app.",
     "主持未能回應。請再試一次，或改選另一位主持。詳情見啟動程式的視窗。",
 )
 
@@ -25,6 +26,7 @@ class Job:
         self.note: Text | None = None  # What it is doing, while there is no draft to show.
         self.draft = ""
         self.outcome: Text | None = None
+        self.result: object = None
         self.error: Text | None = None
         self.ended = threading.Event()  # Finished, failed or stopped.
         self._keeping = threading.Lock()
@@ -52,7 +54,7 @@ class Job:
         except GcsdError as error:
             self.error = error.text
         except Exception:
-            log.exception("Work for the room failed")
+            log.exception("A job failed")
             self.error = FAILED
         finally:
             self.ended.set()
@@ -60,6 +62,10 @@ class Job:
 
 _jobs: dict[str, Job] = {}
 _starting = threading.Lock()
+
+
+def latest_job(key: str) -> Job | None:
+    return _jobs.get(key)
 
 
 def running_job(key: str) -> Job | None:

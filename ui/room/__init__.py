@@ -99,4 +99,4 @@ def build(page: Page) -> None:
     options: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "multiple", "concurrency_limit": None}
     room.act(act, outputs=room, **options).failure(None, js=FAILED)
     room.follow(follow, outputs=signals, **options).failure(None, js=FAILED)
-    gr.on([trigger for trigger in page.shown if trigger is not page.switched], wake, outputs=signals, **options)
+    gr.on([page.app.load, page.opened], wake, outputs=signals, **options)

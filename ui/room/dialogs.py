@@ -19,7 +19,8 @@ DELETE = Text("Delete", "刪除")
 LEARNED = Text(
     "These checkpoints learned from it, and deleting the conversation does not make them forget: {names}. "
     "To be rid of it there too, remove their folders from checkpoints/ and retrain.",
-    "以下檢查點曾學習這段對話，刪除對話不會令它們忘記：{names}。如要徹底移除，請從 checkpoints/ 刪除這些資料夾，再重新訓練。",
+    "以下檢查點曾學習這段對話，刪除對話不會令它們忘記：{names}。"
+    "如要徹底移除，請從 checkpoints/ 刪除這些資料夾，再重新訓練。",
 )
 NONE_LEARNED = Text("No checkpoint has learned from it.", "沒有檢查點學習過這段對話。")
 DELETED = Text("Deleted, with its ratings and choices ({answers}).", "已刪除對話及其評分和選擇（{answers} 項）。")
@@ -91,7 +92,8 @@ def ask_delete(session: Session) -> str:
     buttons = button(CANCEL, "history") + button(
         Text("Delete for good", "永久刪除"), "delete", "destroy", target=session.id
     )
-    return f'{heading(title, lead)}<p><b>{both(theme_of(session))}</b> · {names}</p>{_learned(session)}<div class="row end">{buttons}</div>'
+    which = f"<p><b>{both(theme_of(session))}</b> · {names}</p>"
+    return f'{heading(title, lead)}{which}{_learned(session)}<div class="row end">{buttons}</div>'
 
 
 def deleted(gone: Deleted, runs_ended: list[str]) -> str:
@@ -121,13 +123,15 @@ def settings(room: Room) -> str:
     rival = chosen.rival and ("same" if chosen.rival == chosen.facilitator else f"model {chosen.rival}")
     return f"""{heading(Text("Facilitator", "主持"))}<form data-act="configure">
       {facilitator_choices(available, language, chosen.facilitator)}
-      <div class="row"><label class="row"><b>{both(Text("Compare mode", "比較模式"))}</b>{select("rival", rivals, rival)}</label>
+      <div class="row">
+      <label class="row"><b>{both(Text("Compare mode", "比較模式"))}</b>{select("rival", rivals, rival)}</label>
       {practice_box(conversation.session.practice)}<span class="grow"></span>{submit(SAVE)}</div></form>"""
 
 
 def members(session: Session) -> str:
     lead = Text(
-        "Changes apply from the next reply. Scores are optional. To remove someone who has had no part yet, clear their row.",
+        "Changes apply from the next reply. Scores are optional. "
+        "To remove someone who has had no part yet, clear their row.",
         "修改由下一個回應起生效。分數可不填。如要移除尚未參與的長者，請清空該行。",
     )
     form = f'<form data-act="seat">{elder_rows(session.participants)}<div class="row end">{submit(SAVE)}</div></form>'

@@ -20,6 +20,7 @@ LEAD = Text(
     "你扮演各位長者，由主持帶領認知刺激治療小組。本工具只供示範及研究，未經臨床驗證。",
 )
 CONVERSATIONS = Text("Conversations", "對話記錄")
+SPEAKS = Text("The group speaks", "小組語言")
 BY_HAND = Text("I type the facilitator's part", "由我扮演主持")
 BY_HAND_NOTE = Text(
     "No facilitator model. Elders' lines are still screened for risk, and your wording can train one.",
@@ -84,7 +85,8 @@ def elder_rows(elders: Sequence[Participant] = ()) -> str:
         values = {name: str(value) for name, value in seated.get(seat, {}).items() if value is not None}
         name, about, moca, mmse = (
             f'<label><span class="unseen">{both(label)} {number + 1}</span><input type="text" name="{field}-{number}" '
-            f'value="{escape(values.get(field, ""))}" autocomplete="off" {worded_attribute("placeholder", label)}></label>'
+            f'value="{escape(values.get(field, ""))}" autocomplete="off" '
+            f"{worded_attribute('placeholder', label)}></label>"
             for field, label in FIELDS.items()
         )
         level = select(f"impairment-{number}", levels, values.get("impairment"), Text("Impairment", "認知障礙"))
@@ -100,16 +102,20 @@ def rows_of(fields: Mapping[str, str]) -> list[dict[str, str]]:
     return [{name: fields.get(f"{name}-{n}", "") for name in (*FIELDS, "impairment")} for n in range(len(SEATS))]
 
 
+def _titled(title: Text, note: Text) -> str:
+    return f'<b>{both(title)}</b> <span class="muted small">{both(note)}</span>'
+
+
 def _group_card(group: Group, checked: bool) -> str:
     script = fill(Text("Ten-minute script on {theme}", "十分鐘劇本：{theme}"), theme=THEMES[group.theme])
     members = "".join(f'<span class="member">{avatar(e.speaker)}{escape(e.name)}</span>' for e in group.participants)
-    face = f'<span><b>{both(group.title)}</b> <span class="muted small">{both(script)}</span></span><span class="members">{members}</span>'
+    face = f'{_titled(group.title, script)}<span class="members">{members}</span>'
     return choice("group", group.id, face, checked, extra=f'data-theme="{escape(group.theme)}"')
 
 
 def _form(language: Language, who: Caller) -> str:
     groups = [group for group in ready_made_groups().values() if group.language == language]
-    own = f'<span><b>{both(Text("My own group", "自訂小組"))}</b> <span class="muted small">{both(Text("Up to nine elders", "最多九位長者"))}</span></span>'
+    own = _titled(Text("My own group", "自訂小組"), Text("Up to nine elders", "最多九位長者"))
     cards = "".join(_group_card(group, group is groups[0]) for group in groups) + choice("group", "", own, False)
     fiction = Text("The ready-made people and scripts are model-written fiction.", "現成的人物和劇本均由模型虛構。")
     available = offers(language, who.is_visitor)
@@ -119,7 +125,8 @@ def _form(language: Language, who: Caller) -> str:
       <input type="hidden" name="language" value="{language}">
       <section><h3>{both(Text("Group", "小組"))}</h3><div class="options">{cards}</div>
         <p class="muted small fiction">{both(fiction)}</p></section>
-      <section><h3>{both(Text("Facilitator", "主持"))}</h3>{facilitator_choices(available, language, available[0].name)}</section>
+      <section><h3>{both(Text("Facilitator", "主持"))}</h3>
+        {facilitator_choices(available, language, available[0].name)}</section>
       {elder_rows()}
       <div class="row go"><label class="row"><b>{both(Text("Theme", "主題"))}</b>{themes}</label>{practice_box(False)}
         <span class="grow"></span>{ready}{submit(Text("Start the meeting", "開始聚會"), "primary big")}</div>
@@ -130,6 +137,7 @@ def lobby(who: Caller, preferred: Language) -> list[str]:
     languages = "".join(
         choice("spoken", key, both(name), key == preferred, "segment") for key, name in LANGUAGES.items()
     )
-    head = f"""<div class="row head"><div class="grow">{heading(TITLE, LEAD)}</div>{button(CONVERSATIONS, "history")}</div>"""
-    speaks = f'<div class="row"><b>{both(Text("The group speaks", "小組語言"))}</b><span class="segments">{languages}</span></div>'
+    history = button(CONVERSATIONS, "history")
+    head = f'<div class="row head"><div class="grow">{heading(TITLE, LEAD)}</div>{history}</div>'
+    speaks = f'<div class="row"><b>{both(SPEAKS)}</b><span class="segments">{languages}</span></div>'
     return [head, speaks, *(_form(language, who) for language in LANGUAGES)]

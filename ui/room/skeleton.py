@@ -1,4 +1,4 @@
-"""The parts of the room that are never redrawn, so that nothing being typed is lost. `data-region`s are filled later."""
+"""The parts of the room that are never redrawn, so that nothing being typed is lost, and the regions that are."""
 
 from gcsd import limits
 from gcsd.study.blind.rubric import RUBRIC, SCORES
@@ -10,6 +10,10 @@ KEYS = Text(
     "Enter sends · Ctrl+Enter adds a line without a reply · Alt+1 to 9, or ↑ ↓ in an empty box, changes speaker",
     "Enter 送出 · Ctrl+Enter 只加一句，主持暫不回應 · Alt+1 至 9，或在空白欄按 ↑ ↓，轉換說話者",
 )
+REWRITE = Text(
+    "What would you have said? Retraining learns from your wording.", "你會怎樣說？重新訓練時會學習你的說法。"
+)
+PROMPT = Text("What do they say?", "說些甚麼？")
 OFFLINE = Text(
     "The app could not be reached, or refused that. Nothing is lost: try again, or reload the page.",
     "未能連接程式，或操作被拒絕。資料並無遺失，請再試或重新載入頁面。",
@@ -48,9 +52,7 @@ def _editors() -> str:
     </form></template>
     <template id="rewrite-editor"><form class="editor" data-act="rewrite">
       <textarea name="text" rows="2" required {wording}></textarea>
-      <div class="row"><span class="muted small grow">
-      {both(Text("What would you have said? Retraining learns most from this.", "你會怎樣說？重新訓練時最著重這些字句。"))}
-      </span>{submit(SAVE)}{cancel}</div>
+      <div class="row"><span class="muted small grow">{both(REWRITE)}</span>{submit(SAVE)}{cancel}</div>
     </form></template>
     <template id="offline-notice"><p class="notice danger" role="alert">{both(OFFLINE)}</p></template>"""
 
@@ -64,7 +66,7 @@ def _composer() -> str:
         <span class="grow"></span><span class="row" data-region="steering"></span>
       </div>
       <div class="row entry">
-        <textarea id="room-line" rows="1" {worded_attribute("placeholder", Text("What do they say?", "說些甚麼？"))}></textarea>
+        <textarea id="room-line" rows="1" {worded_attribute("placeholder", PROMPT)}></textarea>
         {button(Text("Add line", "只加一句"), "add", "add", hold)}
         {button(Text("Send", "送出"), "send", "primary send")}
         {button(Text("Facilitator's turn", "請主持發言"), "answer", "primary prompt")}

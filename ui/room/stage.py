@@ -30,7 +30,8 @@ def _bar(session: Session, settings: Settings) -> list[str]:
     group = ready_made_groups().get(settings.group or "")
     details = [both(group.title)] if group else []
     details += [both(LANGUAGES[session.language]), badge(Text("Practice", "練習")) * session.practice]
-    title = f'<div class="grow"><b class="theme">{both(theme_of(session))}</b> <span class="muted">{" · ".join(filter(None, details))}</span></div>'
+    about = f'<span class="muted">{" · ".join(filter(None, details))}</span>'
+    title = f'<div class="grow"><b class="theme">{both(theme_of(session))}</b> {about}</div>'
     comparing = Text(
         "Two unnamed replies each turn; the one you choose continues", "每輪顯示兩個不具名的回應，由你選擇的繼續對話"
     )

@@ -25,6 +25,7 @@ MARKS = {
     "clinician": (Text("Your wording", "你的說法"), "good"),
 }
 ALERT = Text("{risk}: please check on {name} now.", "{risk}：請立即了解{name}的情況。")
+BETTER = Text("{side} is better", "{side} 較好")
 SIDES = {"a": Text("Reply A", "回應 A"), "b": Text("Reply B", "回應 B")}
 
 
@@ -95,7 +96,7 @@ def pair(session: Session, replies: list[Reply]) -> str:
         f'<div class="side"><div class="who"><b>{both(title)}</b> '
         f"{badge(*MARKS['fallback']) if reply.turn.source == 'fallback' else ''}</div>"
         f'<div class="said" lang="{LANGUAGE_TAGS[session.language]}">{escape(reply.turn.dialogue)}</div>'
-        f"{button(fill(Text('{side} is better', '{side} 較好'), side=side.upper()), 'choose', 'primary', left=left.id, winner=side)}</div>"
+        f"{button(fill(BETTER, side=side.upper()), 'choose', 'primary', left=left.id, winner=side)}</div>"
         for (side, title), reply in zip(SIDES.items(), replies, strict=True)
     )
     neither = button(Text("About the same", "差不多"), "choose", left=left.id, winner="tie")

@@ -1,0 +1,171 @@
+"""The Evaluate tab: the paper's automatic metrics for any set of facilitators."""
+
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from gcsd.dialogue.files import read_sessions
+from gcsd.dialogue.session import Language, Session
+from gcsd.dialogue.starter import starter_sessions
+from gcsd.facilitator.catalog import Offer, offered
+from gcsd.study.conversations import get_conversation, list_conversations
+from gcsd.study.jobs import Job, latest_job, running_job, start_job
+from gcsd.study.record import open_record
+from gcsd.study.room import check_offered
+from gcsd.wording import GcsdError, Text
+from ui.access import requires
+from ui.language import in_locale, locale_of, worded
+from ui.markup import LANGUAGES, Words, both, fill, heading, notice, panel, table
+from ui.page import Page
+from ui.room.lobby import short_name
+
+JOB = "evaluation"
+TITLE = Text("Evaluate facilitators", "評估主持")
+LEAD = Text(
+    "Each facilitator answers the same turns, and its replies are scored against what was really said, from 0 to 100. "
+    "Likeness to one reference is not quality: for that, run a rating study.",
+    "每位主持回應同一批回合，再與原本的說話比較，得出 0 至 100 分。"
+    "與參考答案相似不等於質素好；如要評質素，請進行評分研究。",
+)
+DATA = {
+    "starter": Text("Starter test split (model-written)", "入門測試集（由模型撰寫）"),
+    "imported": Text("Imported dialogues", "已匯入的對話"),
+    "file": Text("A sessions file (.jsonl)", "對話數據檔（.jsonl）"),
+}
+TURNS = [("10", 10), ("30", 30), ("100", 100), ("200", 200), (Text("All", "全部"), 0)]
+WORKING = Text("{model}: turn {done} of {total}…", "{model}：第 {done}／{total} 個回合……")
+LEFT_OUT = Text(
+    "Left out: dialogues that a compared facilitator learned from ({seen}), "
+    "and turns that get the safety reply ({safety}).",
+    "已略去：所比較的主持學習過的對話（{seen} 段），以及會得到安全回應的回合（{safety} 個）。",
+)
+CHECKS = Text(
+    "Fallback: no draft passed the checks, and the turn scores as a blank. Redrafted: at least one draft was rejected.",
+    "後備回應：沒有草稿通過檢查，該回合以空白計分。重寫：至少有一份草稿被否決。",
+)
+
+
+def _label(offer: Offer) -> Text:
+    name = short_name(offer.name)
+    if offer.remote:
+        return Text(f"{name} (remote: the dialogues are sent to it)", f"{name}（遠端：對話會傳送出去）")
+    size = f" {offer.megabytes / 1000:.1f} GB" if offer.megabytes else ""
+    return Text(name, name) if offer.downloaded else Text(f"{name} (download{size})", f"{name}（須下載{size}）")
+
+
+@requires("admin", quiet=True)
+def list_models(language: Language, plain: list[str], shown: list[str], request: gr.Request) -> list[dict[str, Any]]:
+    available = offered(language)
+    updates = []
+    for offers, chosen in ((available, plain), ([offer for offer in available if not offer.tuned], shown)):
+        choices = in_locale([(_label(offer), offer.name) for offer in offers], locale_of(request))
+        updates.append(gr.update(choices=choices, value=[offer.name for offer in offers if offer.name in chosen]))
+    return updates
+
+
+def _dialogues(data: str, language: Language, file: str | None) -> tuple[list[Session], str]:
+    name = f"{DATA[data].en}, {LANGUAGES[language].en}"
+    if data == "starter":
+        sessions = list(starter_sessions(language, "test"))
+    elif data == "imported":
+        record = open_record()
+        sessions = [get_conversation(record, found.id).session for found in list_conversations(record, kind="imported")]
+    elif file:
+        sessions, name = read_sessions(Path(file)), Path(file).name
+    else:
+        raise GcsdError("Choose the sessions file first.", "請先選擇對話數據檔。")
+    if spoken := [session for session in sessions if session.language == language]:
+        return spoken, name
+    raise GcsdError(*fill(Text("That data has no dialogue in {it}.", "這份資料沒有{it}對話。"), it=LANGUAGES[language]))
+
+
+@requires("admin")
+def start(language: Language, plain: list[str], shown: list[str], data: str, file: str | None, turns: int) -> None:
+    if not (plain or shown):
+        raise GcsdError("Choose at least one facilitator.", "請選擇至少一位主持。")
+    if running_job(JOB):
+        raise GcsdError("An evaluation is already going. Wait for it, or stop it.", "評估正在進行，請等候或先停止。")
+    check_offered(language, False, *plain, *shown)
+    sessions, name = _dialogues(data, language, file)
+
+    def work(job: Job) -> None:
+        from gcsd.evaluation import Contestant, evaluate  # It loads torch.
+
+        def progress(model: str, done: int, total: int) -> None:
+            with job.keeping():
+                job.tell(fill(WORKING, model=short_name(model), done=done + 1, total=total))
+
+        contestants = [*map(Contestant, plain), *(Contestant(model, shots=5) for model in shown)]
+        job.result = _table(evaluate(sessions, contestants, name, turns or None, progress=progress))
+
+    start_job(JOB, work)
+
+
+def _table(evaluation: Any) -> str:
+    from gcsd.evaluation import METRICS
+
+    rows: list[list[Words]] = []
+    for row in evaluation.rows:
+        shares = (f"{row.fallback_share:.0%}", f"{row.redrafted_share:.0%}")
+        rows.append([short_name(row.model), *(str(row.metrics[name]) for name in METRICS), *shares])
+        if row.minus_first:
+            differences = (str(row.minus_first.get(name, "")) for name in METRICS)
+            rows.append([Text("↳ minus the first row", "↳ 與第一行之差"), *differences, "", ""])
+    header = (Text("Facilitator", "主持"), *METRICS.values(), Text("Fallback", "後備回應"), Text("Redrafted", "重寫"))
+    left_out = both(LEFT_OUT, seen=evaluation.seen_dialogues, safety=evaluation.safety_contexts)
+    return f'{table(header, rows)}{notice(evaluation.note)}<p class="muted small">{both(CHECKS)} {left_out}</p>'
+
+
+@requires("admin")
+def stop() -> None:
+    if job := running_job(JOB):
+        job.stop()
+
+
+@requires("admin", quiet=True)
+def show() -> tuple[object, ...]:
+    """The result, the start and stop buttons, and the timer."""
+    going, job = running_job(JOB) is not None, latest_job(JOB)
+    if job is None:
+        html = ""
+    elif going:
+        html = notice(job.note or Text("Loading…", "正在載入……"))
+    else:
+        html = notice(job.error, "danger") if job.error else str(job.result or notice(Text("Stopped.", "已停止。")))
+    return html, gr.update(visible=not going), gr.update(visible=going), gr.update(active=going)
+
+
+def build(page: Page) -> None:
+    panel(heading(TITLE, LEAD))
+    with gr.Row():
+        languages = [(text, key) for key, text in LANGUAGES.items()]
+        language = worded(gr.Radio, label=Text("Language", "語言"), choices=languages, value="en")
+        sources = [(text, key) for key, text in DATA.items()]
+        data = worded(gr.Dropdown, label=Text("Data", "資料"), choices=sources, value="starter", filterable=False)
+        turns = worded(
+            gr.Radio, label=Text("Turns, drawn at random", "隨機抽取的回合數"), choices=TURNS, value=30, scale=2
+        )
+    file = worded(gr.File, label=DATA["file"], visible=False, height=120)
+    with gr.Row():
+        plain = worded(
+            gr.CheckboxGroup,
+            label=Text("Facilitators (an untuned one is a 0-shot baseline)", "主持（未經微調的即 0-shot 基線）"),
+            elem_id="evaluate-models",
+        )
+        shown = worded(
+            gr.CheckboxGroup,
+            label=Text("5-shot baselines, given five examples", "5-shot 基線（先看五個例子）"),
+            elem_id="evaluate-shots",
+        )
+    go = worded(gr.Button, value=Text("Evaluate", "開始評估"), variant="primary", elem_id="evaluate-start")
+    halt = worded(gr.Button, value=Text("Stop", "停止"), variant="stop", visible=False)
+    result = panel(elem_id="evaluate-result")
+    timer = gr.Timer(2, active=False)
+
+    quiet: dict[str, Any] = {"show_progress": "hidden"}
+    gr.on([page.opened, page.switched, language.input], list_models, [language, plain, shown], [plain, shown], **quiet)
+    data.input(None, data, file, js="data => ({__type__: 'update', visible: data === 'file'})")
+    started = go.click(start, [language, plain, shown, data, file, turns])
+    for trigger in (page.opened, timer.tick, started.success, halt.click(stop).success):
+        trigger(show, outputs=[result, go, halt, timer], **quiet)

@@ -1,0 +1,113 @@
+"""A training run on screen: its progress and curves while it goes, and old and new side by side when it ends."""
+
+import math
+from collections.abc import Sequence
+
+from gcsd.training.progress import STAGES, Progress, Result
+from gcsd.training.runs import Status
+from gcsd.wording import Text
+from ui.markup import both, fill, notice, table
+
+STARTING = Text("Starting…", "正在啟動……")
+STOPPING = Text("Stopping after the step in hand…", "完成目前一步後便會停止……")
+STOPPED = Text("Stopped. It can be resumed from where it was.", "已停止，可從中斷處繼續。")
+INTERRUPTED = Text(
+    "It was interrupted: the computer may have slept or run out of memory. It can be resumed.",
+    "訓練被中斷：電腦可能進入了睡眠或記憶體不足。可以繼續訓練。",
+)
+FAILED = Text("It failed: {error}", "訓練失敗：{error}")
+FINISHED = Text(
+    "Finished. {name} learned from {turns} turns, and can now be chosen in the room. "
+    "Its model card is checkpoints/{name}/README.md.",
+    "已完成。{name} 學習了 {turns} 個回應，現在可在小組室選用。模型說明見 checkpoints/{name}/README.md。",
+)
+WORSE = Text(
+    "It now does worse on dialogues that it did not learn from. Compare it with the old one before relying on it.",
+    "它在未學習過的對話上表現變差了，使用前請先與舊主持比較。",
+)
+HELD_OUT_TOLERANCE = 0.05
+CURVES = {
+    "loss": Text("Loss (lower is better)", "損失（越低越好）"),
+    "reward": Text("Reward (higher is better)", "獎勵（越高越好）"),
+}
+WIDTH, HEIGHT, LEFT, MARGIN = 320, 130, 36, 16
+
+
+def duration(seconds: float) -> Text:
+    minutes = max(1, math.ceil(seconds / 60))
+    if minutes < 90:
+        return Text(f"{minutes} min", f"{minutes} 分鐘")
+    return Text(f"{minutes / 60:.1f} hours", f"{minutes / 60:.1f} 小時")
+
+
+def _curve(name: str, history: Sequence[Progress]) -> str:
+    by_step = {entry.step: entry.figures[name] for entry in history if name in entry.figures}  # A resumed step repeats.
+    values = list(by_step.values())
+    title = f"<h3>{both(CURVES[name])}</h3>"
+    if not values:
+        return f'<div class="curve">{title}<p class="muted">{both(Text("No steps yet.", "尚未開始。"))}</p></div>'
+    low, high = min(values), max(values)
+    if high - low < 0.02:
+        low, high = low - 0.01, high + 0.01
+    right, bottom = WIDTH - MARGIN / 2, HEIGHT - MARGIN
+    points = [
+        (LEFT + (right - LEFT) * i / max(len(values) - 1, 1), bottom - (bottom - MARGIN / 2) * (v - low) / (high - low))
+        for i, v in enumerate(values)
+    ]
+    axes = "".join(
+        f'<line x1="{LEFT}" x2="{right}" y1="{y}" y2="{y}"/><text x="{LEFT - 5}" y="{y + 3}">{value:.2f}</text>'
+        for y, value in ((MARGIN / 2, high), (bottom, low))
+    )
+    line = f'<polyline points="{" ".join(f"{x:.1f},{y:.1f}" for x, y in points)}"/>'
+    latest = f'<circle cx="{points[-1][0]:.1f}" cy="{points[-1][1]:.1f}" r="3"/>'
+    caption = both(
+        Text("Steps: {n} · latest: {value:.2f}", "{n} 步 · 最新：{value:.2f}"), n=len(values), value=values[-1]
+    )
+    drawing = f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" aria-hidden="true">{axes}{line}{latest}</svg>'
+    return f'<div class="curve {name}">{title}{drawing}<p class="muted small">{caption}</p></div>'
+
+
+def _progress(status: Status) -> str:
+    latest = status.history[-1] if status.history else None
+    words = both(STOPPING if status.state == "stopping" else STAGES[latest.stage] if latest else STARTING)
+    if latest:
+        words += f" · {latest.share_done:.0%}"
+    if latest and latest.seconds_left is not None and status.state == "running":
+        words += " · " + both(Text("about {time} left", "尚餘約 {time}"), time=duration(latest.seconds_left))
+    value = f'value="{latest.share_done}"' if latest else ""
+    return f'<p role="status"><b>{words}</b></p><progress {value}></progress>'
+
+
+def _result(name: str, result: Result) -> str:
+    before, after = result.before, result.after
+    losses = (
+        (Text("The turns that it learned from", "所學習的回應"), before.trained_loss, after.trained_loss),
+        (Text("Held-out dialogues", "未學習過的對話"), before.held_out_loss, after.held_out_loss),
+    )
+    rows = [(what, f"{old:.2f}", f"{new:.2f}", f"{new / old - 1:+.1%}") for what, old, new in losses if old and new]
+    html = notice(fill(FINISHED, name=name, turns=result.learned_turns), "good")
+    if (after.held_out_loss or 0) > (before.held_out_loss or math.inf) * (1 + HELD_OUT_TOLERANCE):
+        html += notice(WORSE, "warn")
+    if result.comparisons:
+        header = (
+            Text("Just said", "上一句"),
+            Text("Wanted", "期望的回應"),
+            Text("Old reply", "舊回應"),
+            Text("New reply", "新回應"),
+        )
+        replies = table(header, ((c.heard, c.reference, c.old, c.new) for c in result.comparisons))
+        html += f'<div class="side-by-side">{replies}</div>'
+    return html + table((CURVES["loss"], Text("Before", "之前"), Text("After", "之後"), Text("Change", "變化")), rows)
+
+
+def report(name: str, status: Status) -> str:
+    if status.result:
+        head = _result(name, status.result)
+    elif status.state == "stopped":
+        head = notice(STOPPED)
+    elif status.state == "failed":
+        head = notice(fill(FAILED, error=status.error) if status.error else INTERRUPTED, "danger")
+    else:
+        head = _progress(status)
+    curves = "".join(_curve(curve, status.history) for curve in CURVES)
+    return f'<div class="run" data-state="{status.state}">{head}<div class="curves">{curves}</div></div>'
