@@ -40,8 +40,8 @@ class Participant(Record):
     name: str
     about: str | None = None
     impairment: Annotated[Literal["mild", "moderate"] | None, AnyCase] = None
-    moca: int | None = Field(None, ge=0, le=30)
-    mmse: int | None = Field(None, ge=0, le=30)
+    moca: int | None = Field(default=None, ge=0, le=30)
+    mmse: int | None = Field(default=None, ge=0, le=30)
 
 
 class Turn(Record):
