@@ -46,6 +46,9 @@ def launch(app: Any, host: str, port: int | None, **look: Any) -> str:
     from ui.gate import Gate
 
     private = (annotations_dir(), checkpoints_dir(), hosting.backup_dir())
+    # Otherwise Gradio summarises its last 10,000 events after every click, for a monitoring page that is off.
+    os.environ["GRADIO_ANALYTICS_MAX_EVENTS"] = str(4 * limits.QUEUE_LENGTH)
+    os.environ["GRADIO_ANALYTICS_CACHE_FREQUENCY"] = str(10**12)
     app.queue(max_size=limits.QUEUE_LENGTH, api_open=False)
     _, address, _ = app.launch(
         server_name=host,
