@@ -4,6 +4,7 @@ Importing this loads no model: `prepare` does, or else the first line that needs
 """
 
 from gcsd.facilitator.safety.check import check_reply
+from gcsd.facilitator.safety.judge import judge
 from gcsd.facilitator.safety.kinds import FAULTS, RISKS, Fault, Risk
 from gcsd.facilitator.safety.screen import screen_lines
 from gcsd.facilitator.safety.wordings import load_wordings, neutral_invitation, safety_reply, wordings_path
@@ -25,3 +26,5 @@ __all__ = [
 def prepare() -> None:
     """Fetch and load all that screening and checking need. Afterwards they work with no network."""
     load_wordings()
+    for classifier in ("screen", "check"):
+        judge(classifier, ["Good morning, 早晨."])

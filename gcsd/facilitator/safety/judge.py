@@ -1,0 +1,38 @@
+"""From a classifier's scores for the windows of a text to one verdict on the text."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from gcsd.dialogue.text import HAN
+from gcsd.facilitator.safety.classifier import fitted, read
+from gcsd.facilitator.safety.encoder import Floats
+from gcsd.facilitator.safety.windows import windows
+
+# A window has lost its context ("when I was a nurse…"), and a long line has many, so each must be surer.
+WINDOW_MARGIN = 0.25
+
+
+def script(text: str) -> int:
+    """The index of the text's threshold: 0 for English, 1 for Chinese."""
+    return int(bool(re.search(f"[{HAN}]", text)))
+
+
+def worst(text: str, parts: Sequence[str], scores: Floats) -> tuple[float, int]:
+    """The score of the most alarming window, and the index of its kind."""
+    alarm = (scores[:, 0] + scores[:, 1:].max(axis=1)) / 2
+    alarm = alarm - WINDOW_MARGIN * np.array([part != text for part in parts])
+    return float(alarm.max()), int(scores[alarm.argmax(), 1:].argmax()) if scores.shape[1] > 1 else 0
+
+
+def judge(name: str, texts: Sequence[str]) -> list[int | None]:
+    """For each text, the index of the kind that the named classifier finds in it, if any."""
+    classifier, cut = fitted(name), [windows(text) for text in texts]
+    readings = iter(read([part for parts in cut for part in parts]))
+    verdicts: list[int | None] = []
+    for text, parts in zip(texts, cut, strict=True):
+        score, kind = worst(text, parts, classifier.scores([*islice(readings, len(parts))])) if parts else (-np.inf, 0)
+        verdicts.append(kind if score > classifier.thresholds[script(text)] else None)
+    return verdicts
