@@ -2,12 +2,12 @@
 
 import argparse
 import random
-from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
 from gcsd.commands import notice
+from gcsd.commands.arguments import between
 from gcsd.dialogue.cst import THEMES
 from gcsd.facilitator.engines.endpoints import find_endpoint
 from gcsd.model.checkpoint import Sampling
@@ -15,15 +15,6 @@ from gcsd.simulation.authors import Pace, local_author, remote_author
 from gcsd.simulation.prompt import pgss_prompt, scenario
 from gcsd.simulation.run import resuming, simulate
 from gcsd.wording import GcsdError
-
-
-def between(kind: type[float], least: float, most: float) -> Callable[[str], float]:
-    def number(typed: str) -> float:
-        if not least <= (value := kind(typed)) <= most:
-            raise argparse.ArgumentTypeError(f"must be from {least:,} to {most:,}")
-        return value
-
-    return number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

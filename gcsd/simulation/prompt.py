@@ -21,7 +21,7 @@ PLACES = {
         "the American Midwest", "the southern United States", "a Canadian prairie town", "suburban Australia",
         "a New Zealand farming district", "Singapore", "Hong Kong", "a Caribbean community abroad",
     ),
-    "yue": ("深水埗", "觀塘", "西環", "元朗圍村", "長洲", "沙田屋邨", "筲箕灣", "荃灣", "大澳", "北角", "黃大仙", "屯門"),
+    "yue": ("深水埗", "觀塘", "西環", "元朗圍村", "長洲", "沙田屋邨", "筲箕灣", "荃灣", "大澳", "北角", "黃大仙"),
 }  # fmt: skip
 WORK = (
     "farming", "fishing", "a factory", "a shop", "a school", "a hospital", "an office", "a kitchen", "transport",
@@ -73,7 +73,8 @@ def pgss_prompt(scenario: Scenario) -> str:
     shape = {
         "participants": [{"speaker": "Human_1", "name": "...", "about": "...", "impairment": "mild"}],
         "turns": [
-            {"turn": 1, "speaker": "Assistant", "dialogue": "...", "to": ["Human_1"], "move": "open", "principles": ["choice"]},
+            {"turn": 1, "speaker": "Assistant", "dialogue": "...", "to": ["Human_1"], "move": "open",
+             "principles": ["choice"]},
             {"turn": 2, "speaker": "Human_1", "dialogue": "..."},
         ],
     }  # fmt: skip

@@ -10,7 +10,6 @@ from gcsd.dialogue.session import Session
 from gcsd.facilitator.engines.pool import Cache, Pool, Prompt, trim_pools
 from gcsd.facilitator.engines.runner import Floats, Runner
 from gcsd.facilitator.engines.sampling import sample
-from gcsd.facilitator.engines.speculation import guess
 from gcsd.facilitator.engines.traffic import TRAFFIC
 from gcsd.facilitator.reply import CutOff
 from gcsd.model.checkpoint import ModelSource
@@ -36,7 +35,6 @@ class LocalWriter:
         self.engine = runner.name
         self.source, self.vocabulary, self.runner, self.sampling = source, vocabulary, runner, source.sampling
         self.pool = Pool(runner)
-        self.speculate = True
         self._group, self._shots = group, shots
         self._reading_ahead: dict[str, Session] = {}
 
@@ -62,9 +60,7 @@ class LocalWriter:
         ids: list[int] = []
         shown = 0
         with self.reading(conversation, prompt) as (cache, logits):
-            for token in self._tokens(cache, logits, seed):
-                if token in self.vocabulary.stop_ids:
-                    return
+            while (token := self.choose(logits, seed, len(ids))) not in self.vocabulary.stop_ids:
                 if len(ids) == self.sampling.max_tokens:
                     raise CutOff
                 ids.append(token)
@@ -73,27 +69,11 @@ class LocalWriter:
                 if len(text) > shown:
                     yield text[shown:]
                     shown = len(text)
+                with TRAFFIC.step:
+                    logits = cache.read([token], self.runner.embed(np.array([token])))
 
     def choose(self, logits: Floats, seed: int, position: int) -> int:
         return sample(logits[: self.vocabulary.size], self.sampling, seed, position)
-
-    def _tokens(self, cache: Cache, logits: Floats, seed: int) -> Iterator[int]:
-        start = len(cache.ids)
-        token = self.choose(logits, seed, 0)
-        yield token
-        while True:
-            guessed = guess([*cache.ids, token], self.vocabulary.size) if self.speculate else []
-            length, ids = len(cache.ids), [token, *guessed]
-            with TRAFFIC.step:
-                rows = cache.read(ids, self.runner.embed(np.array(ids)), len(ids))
-            for row, expected in zip(rows, [*guessed, None], strict=True):
-                length += 1
-                token = self.choose(row, seed, length - start)
-                yield token
-                if token != expected:
-                    break
-            with TRAFFIC.step:
-                cache.keep(length)
 
     @contextmanager
     def reading(self, conversation: str, prompt: Prompt) -> Iterator[tuple[Cache, Floats]]:
@@ -105,7 +85,7 @@ class LocalWriter:
                 with TRAFFIC.step:
                     logits = cache.read_prompt(prompt, READ_CHUNK)
                     trim_pools()
-            yield cache, logits[0]
+            yield cache, logits
         finally:
             cache.in_use = False
 

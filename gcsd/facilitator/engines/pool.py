@@ -46,8 +46,9 @@ class Cache:
         del self.ids[length:]
         self.soft = {place: row for place, row in self.soft.items() if place < length}
 
-    def read(self, ids: list[int], embeddings: Floats, rows: int = 1) -> Floats:
-        logits = self.memory.read(embeddings, len(self.ids), rows)
+    def read(self, ids: list[int], embeddings: Floats) -> Floats:
+        """Gives the logits for the token after these."""
+        [logits] = self.memory.read(embeddings, len(self.ids), rows=1)
         self.ids += ids
         return logits
 

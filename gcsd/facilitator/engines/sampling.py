@@ -9,8 +9,8 @@ from gcsd.model.checkpoint import Sampling
 def sample(logits: Floats, sampling: Sampling, seed: int, position: int) -> int:
     """Nucleus sampling by the Gumbel-max rule.
 
-    The noise depends on the seed and the position alone, so a reply is the same whether or not tokens were guessed
-    ahead, and rounding differences between a cached and a fresh prompt seldom change it.
+    Unlike a draw along the cumulative sum, it is seldom changed by the rounding differences between a cached prompt
+    and a fresh one. The noise depends on the seed and the position alone.
     """
     if sampling.temperature == 0:
         return int(logits.argmax())

@@ -1,0 +1,133 @@
+"""Talk to measure on, made from the starter corpus's dev split."""
+
+import time
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+from gcsd.dialogue.session import Session, Turn
+from gcsd.dialogue.starter import starter_sessions
+from gcsd.dialogue.text import name_pattern
+from gcsd.facilitator.engines.local import LocalWriter
+from gcsd.facilitator.engines.runner import Floats
+from gcsd.facilitator.facilitator import Facilitator
+from gcsd.model.planner import Override, Plan, plan_turn
+from gcsd.wording import GcsdError
+
+NEW_TOKENS = 40
+REPLY_TOKENS = 35
+
+
+def meetings() -> list[Session]:
+    return [session for session in starter_sessions("en", "dev") if len(session.turns) > 30]
+
+
+def _recast(meeting: Session, group: Session) -> Iterator[Turn]:
+    parts = dict(zip(meeting.participants, cycle(group.participants), strict=False))
+    seats = {old.speaker: new.speaker for old, new in parts.items()}
+    for turn in meeting.turns:
+        words = turn.dialogue
+        for old, new in parts.items():
+            words = name_pattern(old, meeting.participants).sub(new.name, words)
+        to = turn.to and [seats[seat] for seat in turn.to]
+        yield turn.replace(speaker=seats.get(turn.speaker, turn.speaker), dialogue=words, to=to)
+
+
+def long_talk(turns: int, number: int = 0) -> Session:
+    """Meetings one after another, all played by one group. Each `number` has another group and another start."""
+    start = number % len(meetings())
+    ordered = meetings()[start:] + meetings()[:start]
+    played = (turn for meeting in cycle(ordered) for turn in _recast(meeting, ordered[0]))
+    # The number is in the prompt's first line, so that no conversation can borrow another's cache.
+    return ordered[0].replace(id=f"bench-{number}", theme=f"Meeting {number}", turns=list(islice(played, turns)))
+
+
+def full_window(writer: LocalWriter, talk: Session) -> Session:
+    """The talk up to where its window is fullest."""
+    windows = writer.context(talk).windows({index for index, turn in enumerate(talk.turns) if turn.is_facilitator})
+    return talk.before(windows[0].targets[-1].turn)
+
+
+class ScriptedWriter(LocalWriter):
+    """Does all the work of a reply, sampling included, and then says what it was told to.
+
+    Replies then have the same length on every engine, and real wording even from random weights.
+    """
+
+    def __init__(self, writer: LocalWriter) -> None:
+        vars(self).update(vars(writer))
+        self.script: list[int] = []
+        self.moments: list[float] = []  # When each token was chosen.
+
+    def rehearse(self, words: str) -> None:
+        self.script, self.moments = [*self.vocabulary.encode(words), self.vocabulary.end_of_reply], []
+
+    def choose(self, logits: Floats, seed: int, position: int) -> int:
+        super().choose(logits, seed, position)
+        self.moments.append(time.perf_counter())
+        return self.script[position]
+
+
+@dataclass(frozen=True)
+class Case:
+    """A new line after the shared history, and the reply to it."""
+
+    session: Session
+    override: Override
+    reply: str
+
+    @property
+    def plan(self) -> Plan:
+        return plan_turn(self.session, self.override)
+
+
+def override_for(turn: Turn) -> Override:
+    return Override(turn.move, turn.to[0] if turn.to else None)
+
+
+class _Reciter:
+    engine = ""
+
+    def __init__(self, words: str) -> None:
+        self._words = words
+
+    def write(self, session: Session, plan: Plan, seed: int) -> Generator[str, None, None]:
+        yield self._words
+
+    def read_ahead(self, session: Session) -> None:
+        """There is nothing to read."""
+
+
+def passes_checks(case: Case) -> bool:
+    """A script that the app rejected would be written several times over, or not at all."""
+    reciter = Facilitator("", _Reciter(case.reply))
+    reply = reciter.reply(case.session, case.override, seed=0)
+    return reply.source == "model" and not reply.rejected
+
+
+def history_of(writer: LocalWriter, tokens: int) -> Session:
+    """The start of the long talk that is nearest to `tokens` tokens and ends with a reply."""
+    talk = long_talk(90)
+    starts = [talk.before(index + 1) for index, turn in enumerate(talk.turns) if turn.is_facilitator]
+    return min(starts, key=lambda start: abs(len(writer.context(start).history().ids) - tokens))
+
+
+def history_and_cases(writer: LocalWriter, tokens: int, count: int) -> tuple[Session, list[Case]]:
+    """A history of about `tokens` tokens, and the endings that come nearest to 40 new tokens and a reply of 35."""
+    talk = long_talk(400)
+    spoken = [index for index, turn in enumerate(talk.turns) if turn.is_facilitator]
+    history = history_of(writer, tokens)
+    held = len(writer.context(history).history().ids)
+    cases = [
+        Case(history.replace(turns=[*history.turns, line]), override_for(reply), reply.dialogue)
+        for line, reply in ((talk.turns[index - 1], talk.turns[index]) for index in spoken[1:])
+        if not line.is_facilitator and reply not in history.turns
+    ]
+
+    def distance(case: Case) -> int:
+        new = len(writer.context(case.session).prompt(case.plan).ids) - held
+        return abs(new - NEW_TOKENS) + 4 * abs(len(writer.vocabulary.encode(case.reply)) - REPLY_TOKENS)
+
+    if not (chosen := list(islice(filter(passes_checks, sorted(cases, key=distance)), count))):
+        raise GcsdError("The app's checks reject every scripted reply, so there is nothing to time.")
+    return history, chosen
