@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from pathlib import Path
 from typing import TypeVar
 
@@ -34,7 +35,21 @@ def _value(column: str, cell: str) -> str:
     if column in _NUMBERS:
         number = unicodedata.normalize("NFKC", text).strip().replace(",", ".")  # Much of Europe writes 4,0.
         return "" if number.lower() in _NO_NUMBER else number
-    return re.sub(r"[\s-]+", "_", text.strip()) if column == "winner" else text.strip()
+    if column == "winner":
+        return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", text).strip())
+    return re.sub(r"^(\d+)\.0+$", r"\1", text.strip()) if column == "item_id" else text.strip()
+
+
+def _unify_spellings(rows: list[dict[str, str]], columns: tuple[str, ...]) -> None:
+    """`Tuned` among many `tuned` is a slip, and would otherwise be reported as one more model or rater."""
+    counts = Counter(row[column] for row in rows for column in columns if column in row)
+    usual: dict[str, str] = {}
+    spelling = {
+        name: usual.setdefault(" ".join(unicodedata.normalize("NFKC", name).casefold().split()), name)
+        for name, _ in counts.most_common()
+    }
+    for row in rows:
+        row.update({column: spelling[row[column]] for column in columns if column in row})
 
 
 def _refusal(column: str, value: str) -> Text:
@@ -50,8 +65,10 @@ def _read(path: Path, shape: type[Shape]) -> list[Shape]:
     columns = Columns({column: (column,) for column in shape.columns()}, shape.REQUIRED)
     answers = []
     for table in read_tables(path, columns)[0]:
-        for row in table.rows:
-            values = {column: value for column, cell in row.cells.items() if (value := _value(column, cell))}
+        filled = [{key: text for key, cell in row.cells.items() if (text := _value(key, cell))} for row in table.rows]
+        _unify_spellings(filled, ("model", "model_a", "model_b"))
+        _unify_spellings(filled, ("rater",))
+        for row, values in zip(table.rows, filled, strict=True):
             try:
                 answers.append(shape.model_validate(values))
             except ValidationError as error:

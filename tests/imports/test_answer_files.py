@@ -90,6 +90,13 @@ def test_bad_ratings_are_refused_with_file_row_and_cause(tmp_path, content, mess
         read_ratings(tmp_path / "ratings.csv")
 
 
+def test_one_model_or_rater_in_two_spellings_stays_one(tmp_path):
+    rows = "1.0,MY\xa0MODEL,ann,4,4,4\n2,my model,Ann,4,4,4\n3,my model,Ann,4,4,4\n"
+    (tmp_path / "ratings.csv").write_text(HEADER + rows, encoding="utf-8")
+    read = [(row.item_id, row.model, row.rater) for row in read_ratings(tmp_path / "ratings.csv")]
+    assert read == [(item, "my model", "Ann") for item in "123"]
+
+
 def test_winners_in_any_case(tmp_path):
     path = tmp_path / "preferences.csv"
     path.write_text("item_id,rater,model_a,model_b,winner\n1,r,x,y,A\n2,r,x,y, Both bad\n")

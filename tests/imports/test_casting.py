@@ -52,6 +52,15 @@ def test_english_pseudonyms_reach_into_the_talk(convert):
     ]
 
 
+def test_pseudonyms_leave_ordinary_words_alone(convert):
+    text = "Therapist: So, Mrs So, in red?\nSo Lan: Ask Ms. So.\nLady in red: So it is.\nLady in red: Yes.\n"
+    assert convert(text, "--pseudonyms").talk[:3] == [
+        ("*", "So, Mrs Robin, in red?"),
+        ("Robin Ashby", "Ask Ms. Robin."),
+        ("Lady in red", "So it is."),
+    ]
+
+
 def test_chinese_pseudonyms_follow_forms_of_address(convert):
     text = "李姑娘：陳婆婆早晨，大文叔呢？\n陳婆婆：叫我陳太啦，李姑娘。阿文買緊陳皮。\n黃大文：我黃大文，攞行李。\n"
     assert convert(text, "--pseudonyms").talk == [

@@ -123,6 +123,13 @@ def test_subtitles_join_one_speakers_cues(convert, name, top, cue):
     assert "skipped" not in result.notices
 
 
+def test_zoom_names_even_a_speaker_who_says_one_word(convert):
+    cues = ["John: Okay", "Host: Welcome.", "who is this", "Host: Tea?", "Amy Lee (she/her): yeah"]
+    result = convert("WEBVTT\n\n" + "".join(f"00:01.000 --> 00:02.000\n{cue}\n\n" for cue in cues), name="a.vtt")
+    assert result.talk == [("John", "Okay"), ("*", "Welcome. who is this Tea?"), ("Amy Lee (she/her)", "yeah")]
+    assert "line 10, has no speaker" in result.notices
+
+
 def test_subtitles_lose_nothing_in_silence(convert):
     cues = ["<v Therapist>Fish &amp; chips: 3 &lt; 4</v><v Bob>Yes</v>", "Who said this?"]
     text = (

@@ -1,6 +1,12 @@
 """One talk, in the layouts that meeting apps, transcription firms and typists produce."""
 
+import textwrap
+from itertools import groupby
+from operator import itemgetter
+
 import pytest
+
+from gcsd.dialogue.files import read_sessions
 
 ENGLISH = [
     ("Therapist", "Good morning. What did you eat as a child?"),
@@ -161,6 +167,8 @@ def test_a_doubt_is_reported_and_can_be_overruled(convert):
         "（眾笑）",
         "END OF TRANSCRIPT",
         "Page 2 of 9",
+        "Part 2: Main activity",
+        "Week 2",
         "Transcribed by https://otter.ai",
         "Amy Lee stopped transcription",
         "Transcription ended after 00:45:12",
@@ -171,6 +179,11 @@ def test_notes_are_listed_and_join_no_turn(convert, note):
     result = convert(f"{written(ENGLISH[:3])}{note}\n{written(ENGLISH[3:])}\n{note}\n")
     assert result.talk == expected(ENGLISH)
     assert f"line 4, skipped as a note, not speech: {note}" in result.notices
+
+
+def test_headings_part_of_the_way_through_are_no_turns(convert):
+    text = f"{written(ENGLISH[:3])}\nMAIN ACTIVITY\n\nDate: 10 May\nTherapist: Ms Lee\n\n{written(ENGLISH[3:])}"
+    assert convert(text).talk == expected(ENGLISH)
 
 
 def test_a_spoken_time_at_the_end_of_a_line_is_no_teams_heading(convert):
@@ -194,7 +207,8 @@ def test_typists_slips_keep_the_right_speaker(convert):
 @pytest.mark.parametrize(
     "name",
     ["Chan, Mei Ling", "Mary (daughter)", "Mrs Page", "Speaker 10", "I", "de Souza", "José", "iPad", "長者甲", "陳 大文",
-     "Mei's iPhone", "W. K. Lau", "何有財", "婆婆A", "7", "Guest 2019", "Wong Tai Man 黃大文", "Jane Page",
+     "Mei's iPhone", "W. K. Lau", "何有財", "婆婆A", "7", "Guest 2019", "Wong Tai Man 黃大文",
+     "Jane Page",
      "Mr. So", "Member 12345678901234567890123456789012345678901234567890/b",
      "So Yuk Lan", "Lady in red", "Mary and Peter", "陳婆婆的女兒", "Sunshine Day Centre"],
 )  # fmt: skip
@@ -211,3 +225,20 @@ def test_encodings(convert, encoding):
 def test_windows_1252(convert):
     talk = [*ENGLISH, ("Renée", "It’s a café – “£2”…")]
     assert convert(written(talk), encoding="cp1252").talk == expected(talk)
+
+
+@pytest.mark.parametrize(
+    "layout", ["{name}: {text}\n", "[0:01:{n}] {name}:\n{text}\n\n", "{name}   {n}:03\n{text}\n\n"]
+)
+def test_real_speech_wrapped_over_lines_keeps_its_speakers(convert, public_data, layout):
+    for session in read_sessions(public_data / "real-sessions.jsonl"):
+        names = {elder.speaker: elder.name for elder in session.participants}
+        talk = [(names.get(turn.speaker, "Therapist"), turn.dialogue) for turn in session.turns]
+        text = "".join(
+            layout.format(n=n % 60, name=name, text=textwrap.fill(said, 30)) for n, (name, said) in enumerate(talk)
+        )
+        assert by_runs(convert(text).talk) == by_runs(expected(talk))
+
+
+def by_runs(talk):
+    return [(name, "".join("".join(text for _, text in run).split())) for name, run in groupby(talk, itemgetter(0))]

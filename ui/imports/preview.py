@@ -21,7 +21,7 @@ ROLES = {
 }
 WHO = Text("Who is who", "講者身份")
 WHO_COLUMNS = (
-    Text("In the file", "檔案中的名稱"),
+    Text("In the file", "原有名稱"),
     Text("Role", "身份"),
     Text("Turns", "發言次數"),
     Text("First words", "第一句"),

@@ -43,6 +43,7 @@ ROLE_QUESTIONS: dict[Role, Text] = {
 }
 CORRECTIONS = Text("Leave out, join or correct speakers", "略去、合併或更正講者")
 MISSPELT, MEANT = Text("This speaker…", "這位講者……"), Text("…is the same person as", "……與這位是同一人")
+UNJOIN = Text("To undo it, choose the same name twice.", "如要還原，請兩邊選擇同一個名字。")
 IN_PARTS = Text("With more than 9 elders, cut the talk into parts", "如多於 9 位長者，把對話分成數段")
 PSEUDONYMS = Text("Replace names with pseudonyms, in the talk too", "以化名取代姓名（包括對話內容）")
 OTHER_NAMES = Text("Other names to replace", "其他要取代的名字")
@@ -109,7 +110,7 @@ class Form:
             self.roles |= {"left_out": ask("left_out"), "not_a_speaker": ask("not_a_speaker")}
             with gr.Row():
                 self.misspelt = worded(gr.Dropdown, label=MISSPELT, elem_id="import-misspelt")
-                self.meant = worded(gr.Dropdown, label=MEANT, elem_id="import-meant")
+                self.meant = worded(gr.Dropdown, label=MEANT, info=UNJOIN, elem_id="import-meant")
             self.in_parts = worded(gr.Checkbox, label=IN_PARTS)
         self.pseudonyms = worded(gr.Checkbox, label=PSEUDONYMS)
         self.other_names = worded(gr.Textbox, label=OTHER_NAMES, info=OTHER_NAMES_HINT, visible=False, max_lines=1)

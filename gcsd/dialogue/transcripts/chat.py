@@ -43,7 +43,7 @@ def read_chat(path: Path, text: str) -> Transcript:
     transcript = Transcript()
     for utterance in chat.utterances():
         if utterance.participant:
-            coded = utterance.tiers[utterance.participant]
+            coded = (utterance.tiers or {}).get(utterance.participant, "")
             transcript.utterances.append(Utterance(utterance.participant, [_tidy(utterance.audible or "") or coded]))
     if len(transcript.utterances) != (expected := sum(tier.startswith("*") for tier in kept)):
         raise GcsdError(

@@ -30,7 +30,7 @@ def _is_name(words: str) -> bool:
     return plain and not ends_sentence(words) and not _GREETING.match(words) and not labels.opens_sentences(words)
 
 
-def _introduces(found: Labelled, counts: Counter[str]) -> bool:
+def introduces(found: Labelled, counts: Counter[str]) -> bool:
     """`Facilitator: Ms Lee`, `T: Therapist` or `P1: Mrs Chan`, which nobody said aloud."""
     names = _names(found.words)
     if not names or ends_sentence(found.words):
@@ -45,7 +45,7 @@ def _introduces(found: Labelled, counts: Counter[str]) -> bool:
 
 def _is_talk(found: Labelled, counts: Counter[str], layout: Layout) -> bool:
     """Beyond doubt, unlike a line such as `Weather: sunny`."""
-    if found.is_field or _introduces(found, counts):
+    if found.is_field or introduces(found, counts):
         return False
     recurs = counts[speaker_key(found.label)] > 1
     if layout.timed or layout.bare:
@@ -68,7 +68,7 @@ def _start_of_talk(lines: Sequence[Line], counts: Counter[str], layout: Layout) 
             break
         if not found:
             continue
-        if _introduces(found, counts) or labels.is_date(found.label):
+        if introduces(found, counts) or labels.is_date(found.label):
             break
         if layout.timed:
             start = index if labels.is_capitalised(found.label) else start
@@ -79,7 +79,9 @@ def _start_of_talk(lines: Sequence[Line], counts: Counter[str], layout: Layout) 
         below_fields = bool(fields) and line.number - lines[fields[-1]].number == index - fields[-1]
         unnamed = once and not (labels.is_person(found.label) and speaker_key(found.label) not in ("group", "client"))
         ends_block = below_fields and set_apart and labels.is_facilitator(found.label)
-        if layout.bare or (silent and (ends_block or (unnamed and (fields or set_apart)))):
+        among_fields = bool(fields) and (below_fields or set_apart)
+        is_title = set_apart and _is_name(found.words) and len(line.text.split()) > 2
+        if layout.bare or (silent and (ends_block or (unnamed and (among_fields or is_title)))):
             break
         start = index
     return start

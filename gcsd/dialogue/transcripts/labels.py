@@ -1,6 +1,7 @@
 """What a label before a colon is: a person, a facilitator, a header's field, or the start of a sentence."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 from gcsd.dialogue.transcripts.transcript import HAN
@@ -43,11 +44,12 @@ _FIELD = re.compile(
     r"|file|recording|audio|video|transcript|transcription|transcriber|transcriptionist|typist|language|participants"
     r"|speakers|attendees|attendance|present|absent|apologies|members|facilitators|therapists|keywords|summary|notes?"
     r"|comments|key|legend|project|study|site|centre|center|setting|version|reference|ref|id|no|number|materials"
-    r"|session|meeting|week|page|status|confidential)(?:\(s\))?\.?(?: ?#?\d+)?|(?:date|time|number|name|length) of .*"
+    r"|session|meeting|week|part|section|page|status|confidential)"
+    r"(?:\(s\))?\.?(?: ?#?\d+)?|(?:date|time|number|name|length) of .*"
     r"|\w+ (?:by|on)|(?:group|project|study|client) name"
     r"|.{0,4}(?:日期|時間|时间|地點|地点|主題|主题|題目|標題|标题|名稱|名称|編號|编号|時長|时长|長度|人數|人数|名單|名单|出席者?|出席人員"
     r"|缺席者?|備註|备注|記錄[人員]?|紀錄[人員]?|记录[人员]?|謄寫員?|錄音|录音|檔案|文件|語言|语言|節數|活動|活动|關鍵詞|关键词|逐字稿|單位|中心)"
-    r"|.{0,10}第.{1,3}[節节次堂]",
+    r"|.{0,10}第.{1,3}(?:[節节次堂]|部[分份]?)",
     re.IGNORECASE,
 )
 # `Jane Page`, `Speaker No. 2`, or a meeting account such as `Sunshine Centre`.
@@ -73,7 +75,7 @@ _NOTE = re.compile(r"\s*[(（\[][^()（）\[\]]*[)）\]]")
 
 
 def is_facilitator(label: str) -> bool:
-    return bool(_FACILITATOR.search(label))
+    return bool(_FACILITATOR.search(unicodedata.normalize("NFKC", label)))
 
 
 def is_staff(label: str) -> bool:

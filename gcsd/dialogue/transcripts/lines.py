@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 from gcsd.dialogue.transcripts import labels
-from gcsd.dialogue.transcripts.header import ends_sentence, read_header
+from gcsd.dialogue.transcripts.header import ends_sentence, introduces, read_header
 from gcsd.dialogue.transcripts.layouts import LAYOUTS, LEADING_STAMP, MARKED_STAMP, ONLY_STAMP, Labelled, Layout, Line
 from gcsd.dialogue.transcripts.transcript import (
     HAN,
@@ -25,6 +26,7 @@ SAMPLED_LINES = 600
 _NOTE = re.compile(
     r"[\[(（【][^\[\]()（）【】]*[\])）】]|[-=_*~—─ ]{3,}|\W{0,9}(?:the end|end|end of .{1,30}"
     r"|(?:recording|audio) ends|完|全文完|錄音完[結畢]?|錄音結束|page \d+(?: of \d+)?|第 ?\d+ ?頁)[^\w.。]{0,9}"
+    r"|(?:week|session|part|section) \d+(?: ?[-–:] [^.?!]{1,40})?|第.{1,3}(?:[節节]|部[分份])(?:：\w{1,12})?"
     r"|- \d+ -|transcribed by .*|transcription ended after .*"
     r"|this (?:editable )?transcript was .*|.{0,60}(?:(?:started|stopped) transcription|(?:joined|left) the meeting)"
     r"|.{0,60}已?(?:開始|开始|停止)(?:謄寫|轉錄|转录|听录)",
@@ -110,6 +112,14 @@ def _mistyped(text: str, counts: Counter[str]) -> Labelled | None:
     return Labelled(label.strip(), words[0].strip()) if known else None
 
 
+def _is_heading(above: Line, line: Line, counts: Counter[str]) -> bool:
+    """Part of the way through: `CLOSING` after a blank line, or a second header's `Facilitator: Ms Lee`."""
+    if line.labelled:
+        return bool(above.labelled and above.labelled.is_field) and introduces(line.labelled, counts)
+    in_capitals = re.fullmatch(r"[A-Z]{4,}(?: [A-Z&]+){0,3}", line.text)
+    return bool(in_capitals) and line.number > above.number + 1 and not above.text.isupper()
+
+
 def _drop_stamps(utterances: list[Utterance]) -> None:
     """A bare time at the start of a turn is the transcriber's only if most turns have one."""
     timed = 2 * sum(bool(LEADING_STAMP.match(utterance.pieces[0])) for utterance in utterances) > len(utterances)
@@ -131,14 +141,14 @@ def read_lines(
     habits = Habits.of(lines)
 
     opened: list[Line] = []
-    for line in lines:
+    for above, line in pairwise([Line(0, "", None), *lines]):
         found = line.labelled or _mistyped(line.text, counts)
         if ONLY_STAMP.fullmatch(line.text):
             continue
         awaited = bool(opened) and not any(transcript.utterances[-1].pieces)  # A name stood alone just above.
         is_field = found and found.is_field and not (habits.capitals and found.words[:1].islower())
         is_note = _NOTE.fullmatch(line.text) and not (found and labels.is_person(found.label))
-        if (is_field or is_note) and not awaited:
+        if (is_field or is_note or _is_heading(above, line, counts)) and not awaited:
             transcript.remarks.append(Remark(place(line.number), line.text, NOT_SPEECH))
             continue
         key = speaker_key(found.label) if found else ""

@@ -16,12 +16,18 @@ CHINESE_FAMILY = "霍岑鄺駱甄翁邵倫詹阮龐符鮑尹祁費聶卓柯戚"
 
 _COMPOUND_SURNAME = "歐陽|欧阳|司徒|上官|諸葛|司馬"
 _CALLED = f"(?:{labels.CHINESE_TITLES})"
-_GENERIC = re.compile(rf"{labels.TITLES}|{labels.ROLES}|the|of|and|co|lead|social|worker|occupational|child", re.I)
+_GENERIC = re.compile(
+    rf"{labels.TITLES}|{labels.ROLES}|the|of|and|co|lead|social|worker|occupational|child|lady|gentleman|voice"
+    "|iphone|ipad|room|day|centre|center|no",
+    re.IGNORECASE,
+)
+# Romanised Chinese names that also start English sentences.
+_ALSO_OPENERS = ("so", "to", "do", "he", "go", "on", "an", "oh", "ah", "ha", "sit")
 # These are names only with their capital.
 _ALSO_WORDS = (
     "may will mark rose grace joy bill pat sue june april hope faith frank bob art ray dawn lily daisy violet ivy "
-    "jack rob don max so to do he go man long young white brown black green king cook baker hall wood day law low "
-    "sun tin fan ma ha ah ho oh an on sit lie hung sung song mine kin wing ping pin page bell hill rich penny "
+    "jack rob don max man long young white brown black green king cook baker hall wood law low "
+    "sun tin fan ma ho lie hung sung song mine kin wing ping pin page bell hill rich penny "
     "cherry iris"
 )
 
@@ -58,19 +64,22 @@ class Pseudonyms:
 
     def _add_english(self, name: str) -> None:
         words = re.findall(rf"[^\W\d_{HAN}]{{2,}}", name)
-        notes = set(words) - set(re.findall(rf"[^\W\d_{HAN}]{{2,}}", labels.without_note(name)))
         parts = [
             word
             for word in words
             if not (labels.is_facilitator(word) or labels.is_staff(word) or re.fullmatch("XX.|PAR|CHI", word))
-            and not (word in notes and word.islower())
+            and (name.islower() or not word.islower())  # `Lady in red`, `Mary (daughter)`
             and not (_GENERIC.fullmatch(word) and (word.lower() != "man" or len(words) == 1 or words[1:] == ["Man"]))
         ]
         titled = re.match(r"(?:mr|mrs|ms|miss|mx|madam|mdm|dr|prof)\b", name, re.IGNORECASE)
         for index, part in enumerate(parts):
             is_family = index == (0 if "," in name else len(parts) - 1) and (len(parts) > 1 or titled)
             forms = f"(?i:{part})"
-            if part.lower() in _ALSO_WORDS.split():
+            if part.lower() in _ALSO_OPENERS:
+                following = "|".join(parts[index + 1 :]) or "$"
+                written = f"(?:{part.capitalize()}|{part.upper()})"
+                forms = rf"(?:(?:(?<=\w )|(?<=M[rs]\. )|(?<=Mrs\. )){written}|{written}(?=[, -]*(?i:{following})))"
+            elif part.lower() in _ALSO_WORDS.split():
                 forms = f"(?:{part.capitalize()}|{part.upper()})(?! (?:I|we|you|the|it)\\b)"
             rule = rf"(?<![^\W\d_{HAN}]){forms}(?![^\W\d_{HAN}]|['’]t\b)"
             if ("word", part.lower()) not in self._parts:
@@ -81,7 +90,7 @@ class Pseudonyms:
                 self._rules[rf"(?i:(?<=\b{titled[0]} ){part})\b"] = self._parts["word", part.lower()]
 
     def _add_chinese(self, name: str, whole: bool) -> None:
-        name = re.sub(f"{labels.CHINESE_ROLES}|治療師|治疗师|職業|主持人?|導師|帶領員|社工|護士", "", name)
+        name = re.sub(f"{labels.CHINESE_ROLES}|治療師|治疗师|職業|主持人?|導師|帶領員|社工|護士|[的嘅].*", "", name)
         found = re.fullmatch(rf"([阿老])?(.*?)({labels.CHINESE_TITLES}|婆婆|婆)?", name)
         core = found[2] if found else ""
         if not found or not core or re.fullmatch("[甲乙丙丁戊己庚辛一二三四五六七八九]", core):

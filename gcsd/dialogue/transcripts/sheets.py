@@ -6,6 +6,7 @@ from gcsd.dialogue.transcripts.transcript import (
     HEADER,
     NO_SPEAKER,
     NO_WORDS,
+    SAME_SPEAKER,
     Remark,
     Transcript,
     Utterance,
@@ -17,6 +18,7 @@ SPEAKER_HEADINGS = (
     "speaker|speaker name|speakers|speaker label|講者|讲者|說話者|説話者|说话者|說話人|说话人|發言人|发言人|"
     "發言者|发言者|講話人|讲话人|講話者|name|姓名|名字|名稱|speaker id|speaker code|who|person|participant|"
     "participant name|participant id|talker|spk|from|人物|參加者|参加者|參與者|参与者|role|character|角色|身份"
+    "|講者姓名|講者名稱|說話者姓名|说话人姓名|發言人姓名|发言人姓名"
 )
 TEXT_HEADINGS = (
     "text|dialogue|dialog|utterance|transcript|transcription|speech|content|內容|内容|對話|对话|對話內容|对话内容|"
@@ -41,7 +43,6 @@ COLUMNS = Columns(
 
 _EXCEL_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#N/A"}
 FORMULA = Text("skipped, as Excel took the words for a formula", "Excel 把文字當作公式，已略過")
-SAME_SPEAKER = Text("has no speaker, so it was joined to the turn above", "沒有講者，已併入上一句")
 
 
 def read_sheet(table: Table) -> list[Transcript]:

@@ -8,17 +8,21 @@ from pathlib import Path
 import webvtt
 from webvtt.errors import MalformedCaptionError, MalformedFileError
 
+from gcsd.dialogue.transcripts import labels
 from gcsd.dialogue.transcripts.layouts import LAYOUTS, ONLY_STAMP
 from gcsd.dialogue.transcripts.lines import read_lines
 from gcsd.dialogue.transcripts.transcript import (
+    SAME_SPEAKER,
     Remark,
     Transcript,
     Utterance,
     line_place,
+    speaker_key,
     split_lines,
 )
 from gcsd.wording import GcsdError, Text
 
+MOSTLY = 0.8
 UNKNOWN_VOICE = "Unknown speaker"
 OUTSIDE_CUES = Text("skipped, as it is not in a well-formed cue", "不在格式正確的字幕段內，已略過")
 
@@ -56,6 +60,18 @@ def _by_voice(cues: list[list[tuple[int, str]]]) -> Transcript:
     return transcript
 
 
+def _by_label(cues: list[list[tuple[int, str]]]) -> Transcript:
+    plain = [(number, _plain(payload).strip()) for cue in cues for number, payload in cue]
+    transcript = read_lines(plain, layouts=[layout for layout in LAYOUTS if not layout.timed and not layout.bare])
+    if len(transcript.utterances) >= MOSTLY * len(plain):  # Zoom names every cue that it can, however it starts.
+        names = {utterance.speaker for utterance in transcript.utterances}
+        transcript.doubtful -= {speaker_key(name) for name in names if not labels.opens_sentences(name)}
+        joined = {piece for utterance in transcript.utterances for piece in utterance.pieces[1:]}
+        starts = ((cue[0][0], _plain(cue[0][1]).strip()) for cue in cues if cue)
+        transcript.remarks += [Remark(line_place(n), text, SAME_SPEAKER) for n, text in starts if text in joined]
+    return transcript
+
+
 def read_subtitles(path: Path, text: str) -> Transcript:
     lines = split_lines(text)
     cues: list[list[tuple[int, str]]] = []
@@ -73,8 +89,7 @@ def read_subtitles(path: Path, text: str) -> Transcript:
     if any(_VOICE.search(payload) for cue in cues for _, payload in cue):
         transcript = _by_voice(cues)
     else:
-        plain = [(number, _plain(payload)) for cue in cues for number, payload in cue]
-        transcript = read_lines(plain, layouts=[layout for layout in LAYOUTS if not layout.timed and not layout.bare])
+        transcript = _by_label(cues)
     for number, line in unread.items():
         is_cue_id = "-->" in unread.get(number + 1, "")
         if line and not is_cue_id and not line.startswith("WEBVTT") and not ONLY_STAMP.match(line):

@@ -16,6 +16,7 @@ HEADER = Text("skipped as a title or header", "屬標題或檔頭，已略過")
 NOT_SPEECH = Text("skipped as a note, not speech", "屬附註而非說話內容，已略過")
 NO_WORDS = Text("skipped, as it holds no words", "沒有說話內容，已略過")
 NO_SPEAKER = Text("skipped, as it has no speaker", "沒有講者，已略過")
+SAME_SPEAKER = Text("has no speaker, so it was joined to the turn above", "沒有講者，已併入上一句")
 
 _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 
