@@ -79,4 +79,6 @@ def _table(section: Section) -> Iterator[str]:
     ]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        yield "".join(f"  {cell}{' ' * (width - _width(cell))}" for cell, width in zip(row, widths, strict=True)).rstrip()
+        yield "".join(
+            f"  {cell}{' ' * (width - _width(cell))}" for cell, width in zip(row, widths, strict=True)
+        ).rstrip()

@@ -20,13 +20,13 @@ from ui.rate import entrance, task
 
 TOO_LATE = Text(
     "Your last answer was not saved: the item had gone back to the pool, and other raters have now answered it.",
-    "你剛才的答案未有儲存：該題目已交回題庫，並已由其他評分者完成。",
+    "你剛才的答案未有儲存：該題目已交回題庫，並已由其他評分員完成。",
 )
 WITHDRAWN = Text("You have withdrawn, and your answers were removed.", "你已退出，你的答案已全部刪除。")
 WELCOME_BACK = Text(
     "Welcome back. If you have not rated here before, someone else has your name: choose “Next rater” and add an "
     "initial.",
-    "歡迎回來。如果你未曾在此評分，即是有人與你同名：請按「下一位評分者」，並在名字後加上字母。",
+    "歡迎回來。如果你未曾在此評分，即是有人與你同名：請按「下一位評分員」，並在名字後加上字母。",
 )
 
 
@@ -43,7 +43,7 @@ class Action(Record):
 def build(page: Page) -> None:
     stage = panel(js_on_load=static("rate.js"), elem_id="rate")
     # Not on a language switch, which needs no redraw and would clear a half-given answer.
-    gr.on([page.app.load, page.tab.select], show, outputs=stage, show_progress="hidden")  # type: ignore[union-attr]
+    gr.on([page.app.load, page.opened], show, outputs=stage, show_progress="hidden")
     stage.submit(act, outputs=stage, show_progress="hidden", concurrency_limit=8, trigger_mode="multiple").failure(
         None, js="() => { window.dispatchEvent(new Event('gcsd-rate-refused')); }"
     )

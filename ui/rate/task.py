@@ -50,7 +50,7 @@ def draw(study: Study, rater: Rater, screen: Screen | None, message: str) -> str
 
 
 def _leave(rater: Rater, classes: str) -> str:
-    label = Text("Stop for now", "暫時停止") if rater.verified else Text("Next rater", "下一位評分者")
+    label = Text("Stop for now", "暫時停止") if rater.verified else Text("Next rater", "下一位評分員")
     return button(label, classes=classes, action="leave")
 
 

@@ -37,7 +37,7 @@ def build(page: Page) -> None:
         export = worded(gr.Button, value=Text("Download tables and preferences", "下載表格及偏好資料"), scale=2)
     files = worded(gr.File, label=Text("Downloads", "下載"), visible=False, interactive=False, elem_id="results-files")
     body = panel(elem_id="results")
-    triggers = [page.tab.select, again.click, scope.input]  # type: ignore[union-attr]
+    triggers = [page.opened, again.click, scope.input]
     gr.on(triggers, show, scope, [scope, body, files], show_progress_on=body, trigger_mode="always_last")
     page.switched(relabel, scope, scope, show_progress="hidden")
     export.click(download, scope, files)

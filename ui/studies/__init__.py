@@ -15,7 +15,7 @@ from ui.studies.overview import STATES, confirming, overview
 
 LEAD = Text(
     "Compare facilitators blind: set up, generate the replies, look through them, freeze, and invite raters.",
-    "以盲評比較不同主持：設定研究、產生回應、逐題查看、凍結，然後邀請評分者。",
+    "以盲評比較不同主持：設定研究、產生回應、逐題查看、凍結，然後邀請評分員。",
 )
 TRAINING = Text(
     "Let this study's answers feed retraining (test dialogues never do)",
@@ -65,7 +65,7 @@ def build(page: Page) -> None:
 
     outputs = [new, existing, chosen, status, training, *preparing.outputs, *inviting.outputs]
     showing = {"fn": show, "inputs": chosen, "outputs": outputs, "show_progress": "hidden"}
-    gr.on([page.tab.select, page.switched, chosen.input, again.click], **showing)  # type: ignore[union-attr]
+    gr.on([page.opened, page.switched, chosen.input, again.click], **showing)
     made = create.click(make, fields, [new, chosen], show_progress="hidden")
     made.then(form.forget_upload, fields[-1], fields[-1], show_progress="hidden")
     made.success(**showing)

@@ -51,7 +51,7 @@ USED = Text(
 def build(page: Page) -> tuple[gr.Button, list[gr.components.Component]]:
     """The button, and the fields in the order that `create` takes them."""
     with gr.Row():
-        title = worded(gr.Textbox, label=Text("Title (raters see it)", "標題（評分者會看到）"), max_lines=1, scale=2)
+        title = worded(gr.Textbox, label=Text("Title (raters see it)", "標題（評分員會看到）"), max_lines=1, scale=2)
         languages = [(text, code) for code, text in LANGUAGES.items()]
         language = worded(gr.Radio, label=Text("Language of the dialogues", "對話語言"), choices=languages, value="en")
     dialogues = worded(gr.Dropdown, label=Text("Dialogues", "對話"), multiselect=True, elem_id="study-dialogues")
@@ -62,12 +62,12 @@ def build(page: Page) -> tuple[gr.Button, list[gr.components.Component]]:
             gr.CheckboxGroup, label=Text("Raters' task", "評分方式"), choices=TASKS, value=["ratings", "pairs"], scale=2
         )
         items = worded(gr.Number, label=Text("Items", "題目數量"), value=30, precision=0, min_width=100)
-        raters = worded(gr.Number, label=Text("Raters per item", "每題評分者人數"), value=3, precision=0, min_width=100)
+        raters = worded(gr.Number, label=Text("Raters per item", "每題評分員人數"), value=3, precision=0, min_width=100)
         options = worded(gr.CheckboxGroup, label=Text("Options", "選項"), choices=OPTIONS, scale=2)
     consent = worded(gr.Textbox, label=Text("Consent wording", "同意書"), value=DEFAULT_CONSENT, lines=4)
     create_button = worded(gr.Button, value=Text("Create the study", "建立研究"), variant="primary")
 
-    triggers = [page.tab.select, page.switched, language.input]  # type: ignore[union-attr]
+    triggers = [page.opened, page.switched, language.input]
     lists = [dialogues, compared]
     gr.on(triggers, choices, [language, *lists], lists, show_progress="hidden", trigger_mode="always_last")
     compared.input(show_upload, compared, upload, show_progress="hidden", trigger_mode="always_last")

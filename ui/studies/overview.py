@@ -20,7 +20,7 @@ TASKS = {
 }
 SHAPE = Text(
     "Items: {items} (asked for {asked}) · raters per item: {raters} · {tasks} · id {id}",
-    "題目：{items}（要求 {asked}）· 每題評分者：{raters} · {tasks} · 編號 {id}",
+    "題目：{items}（要求 {asked}）· 每題評分員：{raters} · {tasks} · 編號 {id}",
 )
 ANSWERS = Text("{given} of {needed} answers are in.", "已收到 {given} 個答案，共需 {needed} 個。")
 LEFT = Text("Left out, {reason}: {n}.", "不使用的題目（{reason}）：{n}。")

@@ -115,4 +115,4 @@ def withdraw(db: Database, rater_id: int) -> int:
             connection.execute("DELETE FROM study_raters WHERE id = ?", (rater.id,))
             connection.execute("DELETE FROM links WHERE study_id = ? AND rater = ?", (rater.study_id, rater.name))
             return remove_answers(db, study_id=rater.study_id, rater=rater.name)
-    raise GcsdError("Choose a rater. This one may have withdrawn.", "請選擇評分者；這位可能已經退出。")
+    raise GcsdError("Choose a rater. This one may have withdrawn.", "請選擇評分員；這位可能已經退出。")

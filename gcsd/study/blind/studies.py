@@ -47,7 +47,7 @@ class Settings(Record):
         if not (1 <= self.items <= MAX_ITEMS and 1 <= self.raters <= MAX_RATERS_PER_ITEM):
             raise GcsdError(
                 f"A study has 1 to {MAX_ITEMS:,} items, and 1 to {MAX_RATERS_PER_ITEM} raters per item.",
-                f"研究須有 1 至 {MAX_ITEMS:,} 條題目，每題 1 至 {MAX_RATERS_PER_ITEM} 位評分者。",
+                f"研究須有 1 至 {MAX_ITEMS:,} 條題目，每題 1 至 {MAX_RATERS_PER_ITEM} 位評分員。",
             )
         check_model_count(len(self.facilitators) + self.therapist)
 

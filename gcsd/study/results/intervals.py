@@ -11,7 +11,7 @@ from gcsd.study.rows import Answer
 from gcsd.wording import Text
 
 NO_DATA = Text("no answers", "沒有答案")
-ONE_RATER = Text("only one rater", "只有一位評分者")
+ONE_RATER = Text("only one rater", "只有一位評分員")
 ONE_DIALOGUE = Text("only one dialogue", "只有一段對話")
 UNANIMOUS = Text("the answers do not vary", "所有答案都相同")
 

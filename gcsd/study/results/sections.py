@@ -16,9 +16,9 @@ VERDICT = Text("In words", "解讀")
 WITHIN_NOISE = Text("Within noise: no clear difference", "在誤差範圍內，沒有明確差異")
 DIMENSION_NAMES = [dimension.name for dimension in RUBRIC.values()]
 ALPHA_BANDS = (
-    (0.8, Text("Raters agree well", "評分者相當一致")),
+    (0.8, Text("Raters agree well", "評分員相當一致")),
     (0.667, Text("Raters agree enough for tentative conclusions", "一致程度只足以作初步結論")),
-    (float("-inf"), Text("Raters agree little on single replies", "評分者對個別回應的看法不太一致")),
+    (float("-inf"), Text("Raters agree little on single replies", "評分員對個別回應的看法不太一致")),
 )
 
 
@@ -83,7 +83,7 @@ def _rating_sections(summary: Summary) -> Iterator[Section]:
         Text("Mean ratings", "平均評分"),
         Text(
             "From 1 to 5, with 95% intervals that allow for both the dialogue and the rater.",
-            "1 至 5 分；95% 區間已計入對話和評分者兩方面的差異。",
+            "1 至 5 分；95% 區間已計入對話和評分員兩方面的差異。",
         ),
         header,
         _mean_rows(summary.means),
@@ -108,14 +108,14 @@ def _rating_sections(summary: Summary) -> Iterator[Section]:
     )
     yield Section(
         "groups",
-        Text("By rater group", "按評分者類別"),
-        Text("The same means, for each kind of rater.", "各類評分者的平均評分。"),
+        Text("By rater group", "按評分員類別"),
+        Text("The same means, for each kind of rater.", "各類評分員的平均評分。"),
         [Text("Group", "類別"), *header],
         [[GROUPS.get(group, group), *row] for group, means in summary.groups.items() for row in _mean_rows(means)],
     )
     yield Section(
         "agreement",
-        Text("Agreement between raters", "評分者之間的一致程度"),
+        Text("Agreement between raters", "評分員之間的一致程度"),
         Text(
             "Ordinal Krippendorff's alpha, per reply: 1 is perfect, and 0 is chance.",
             "按回應計算的序數 Krippendorff alpha：1 是完全一致，0 與隨機無異。",
@@ -199,12 +199,12 @@ def _rater_section(summary: Summary) -> Section:
     everyone = _side(summary.left)
     return Section(
         "raters",
-        Text("Raters", "評分者"),
+        Text("Raters", "評分員"),
         Text(f"Left reply chosen, over all raters: {everyone.en}.", f"整體選擇左邊的比率：{everyone.zh}。")
         if isinstance(everyone, Text)
         else Text("Attention checks count here and nowhere else.", "注意力測試只在這裏計算。"),
         [
-            Text("Rater", "評分者"),
+            Text("Rater", "評分員"),
             Text("Group", "類別"),
             Text("Ratings", "評分數目"),
             Text("Votes", "票數"),

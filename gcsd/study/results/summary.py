@@ -19,7 +19,7 @@ from gcsd.wording import Text
 CHECK_MODEL = "attention-check"  # The `model` of a reply taken from another dialogue.
 CHECK_PASS_RELEVANCE = 2
 ALL_DIFFERENCES_UP_TO = 6  # With more models, each is compared with the next best only.
-UNSHARED = Text("no reply was scored by two raters", "沒有回應獲兩位評分者評分")
+UNSHARED = Text("no reply was scored by two raters", "沒有回應獲兩位評分員評分")
 
 Key = TypeVar("Key", bound=Hashable)
 Row = TypeVar("Row")
