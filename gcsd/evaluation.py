@@ -9,11 +9,11 @@ import numpy as np
 from gcsd.dialogue.session import Example, Language, Session
 from gcsd.dialogue.starter import starter_sessions
 from gcsd.facilitator.engines import load_writer
-from gcsd.facilitator.facilitator import Facilitator, safety_check
+from gcsd.facilitator.facilitator import Facilitator, plan_reply, safety_check
 from gcsd.facilitator.reply import Reply
 from gcsd.metrics import Pair, bertscores, bleu_counts, bleu_from_counts, distinct_2, rouge_l
 from gcsd.model.checkpoint import find_model
-from gcsd.model.planner import Plan, plan_turn
+from gcsd.model.planner import Plan
 from gcsd.wording import GcsdError, Text
 
 METRICS = {
@@ -28,7 +28,8 @@ SHOT_MOVES = ("follow_up", "bring_in", "link", "comfort", "answer")
 NOTE = Text(
     "{data}: {contexts} facilitator turns from {dialogues} dialogues. Brackets are 95% intervals over whole dialogues. "
     "The data and tokenisation differ from the paper's, so these figures are not comparable with its Table 2.",
-    "{data}：{dialogues} 段對話中的 {contexts} 個主持回合。括號內是以整段對話重抽樣的 95% 區間。資料及分詞方法與論文不同，數字不能與其表 2 比較。",
+    "{data}：{dialogues} 段對話中的 {contexts} 個主持回合。括號內是以整段對話重抽樣的 95% 區間。"
+    "資料及分詞方法與論文不同，數字不能與其表 2 比較。",
 )
 
 
@@ -101,7 +102,7 @@ def _replies(
             shots = choose_shots(session.language, contestant.shots)
             facilitators[key] = Facilitator(contestant.model, load_writer(contestant.model, shots))
         heard = session.before(index)  # The reference, with its addressee and move, stays behind.
-        plan = plan_turn(heard) if contestant.planner else Plan()
+        plan = plan_reply(heard) if contestant.planner else Plan()
         *_, reply = facilitators[key].stream_plan(heard, plan, seed * 10**6 + number)
         replies.append(reply)
     return replies
@@ -166,7 +167,7 @@ def evaluate(
     if not contexts:
         raise GcsdError(
             f"{data}: nothing to evaluate. It needs facilitator turns that a person or the dialogue's author wrote, in "
-            f"dialogues that no compared checkpoint learned from ({len(sessions) - len(unseen)} were left out for that).",
+            f"dialogues that no compared checkpoint learned from ({len(sessions) - len(unseen)} were left out).",
             f"{data}：沒有可評估的內容。需要由人或對話作者撰寫的主持回合，而且所比較的檢查點未學過該對話"
             f"（{len(sessions) - len(unseen)} 段因此被略去）。",
         )

@@ -1,12 +1,100 @@
-"""Faults in a reply that are no danger, but worth another draft."""
+"""Faults in a reply that are no danger, but worth another draft. Small models make them often."""
+
+import re
+from collections.abc import Iterator
 
 from gcsd.dialogue.session import Session
-from gcsd.dialogue.text import named_in
+from gcsd.dialogue.text import content_words, named_in, split_sentences, units, without_names
 from gcsd.model.planner import Plan
 
+# Where every draft has a fault, the one whose faults weigh least is used.
+WEIGHTS = {
+    "stranger_named": 8,
+    "wrong_speaker": 4,
+    "parroting": 4,
+    "addressee_missing": 3,
+    "going_in_circles": 3,
+    "memory_test": 2,
+    "no_question": 1,
+    "several_questions": 1,
+}
+INVITING = ("open", "follow_up", "bring_in", "link")
+RECENT_TURNS = 6
 
-def weakness(text: str, session: Session, plan: Plan) -> tuple[str, int] | None:
-    """The worst fault, and how much all of them weigh."""
-    if plan.to and plan.to[0] not in named_in(text, session.participants):
-        return "addressee_missing", 1
-    return None
+_TITLED = re.compile(r"\b(?:Mrs?|Ms|Miss|Dr|Mdm|Madam|Auntie|Uncle)\.? [A-Z][\w'-]+")
+_CALLED = re.compile(
+    r"(?<=, )[A-Z][a-z]+(?=[.,!?])|(?:^|(?<=[.!?] ))[A-Z][a-z]+(?=, (?:you|do|what|would|how|which|are)\b)"
+)
+_NOT_NAMES = {"yes", "no", "well", "so", "oh", "now", "okay", "everyone", "please", "today", "then", "and", "hello"}
+_MEMORY_TEST = re.compile(r"(?i)\b(?:do|can|don't) you (?:still )?(?:remember|recall)\b|記唔記得|仲記得")
+_FIRST_PERSON = {"i", "i'm", "i'd", "i've", "my", "me", "我"}
+
+
+def _stems(text: str, session: Session) -> set[str]:
+    return {word[:4] for word in content_words(without_names(text, session.participants), session.language)}
+
+
+def _runs(words: list[str], length: int) -> list[tuple[str, ...]]:
+    return [tuple(words[start : start + length]) for start in range(len(words) - length + 1)]
+
+
+def _names_stranger(text: str, session: Session) -> bool:
+    """A name that is neither a member's nor one that an elder brought up."""
+    said = [turn.dialogue for turn in session.turns if not turn.is_facilitator]
+    known = f" {' '.join(units(' '.join([*said, *(f'{p.name} {p.about}' for p in session.participants)])))} "
+    names = (" ".join(units(name)).removesuffix("'s") for name in (*_TITLED.findall(text), *_CALLED.findall(text)))
+    return any(name not in _NOT_NAMES and f" {name} " not in known for name in names)
+
+
+def _credits_wrong_speaker(statement: str, session: Session) -> bool:
+    """It names one member, and its substance comes only from what someone else just said."""
+    named = named_in(statement, session.participants)
+    if len(named) != 1:
+        return False
+    own = [turn.dialogue for turn in session.turns if turn.speaker == named[0]]
+    others = [turn.dialogue for turn in session.waiting_turns() if turn.speaker != named[0]]
+    words = _stems(statement, session)
+    from_own = words & _stems(" ".join([*own, session.participant(named[0]).about or ""]), session)
+    return len(words & _stems(" ".join(others), session)) > 2 * len(from_own)
+
+
+def _parrots(text: str, session: Session) -> bool:
+    """It says an elder's "my husband" or "I was a nurse" as its own."""
+    words, length = units(text), 3 if session.language == "en" else 6
+    heard = [turn.dialogue for turn in session.turns[-RECENT_TURNS:] if not turn.is_facilitator]
+    copied = set(_runs(words, length)) & {run for line in heard for run in _runs(units(line), length)}
+    return any(_FIRST_PERSON.intersection(run) and not {"am", "not", "sure"}.intersection(run) for run in copied)
+
+
+def _circles(text: str, session: Session) -> bool:
+    sentences = [tuple(units(sentence)) for sentence in split_sentences(text) if sentence.strip()]
+    earlier = (units(turn.dialogue) for turn in session.turns[-RECENT_TURNS:] if turn.is_facilitator)
+    phrases = [_runs(list(sentence), 3 if session.language == "en" else 6) for sentence in sentences]
+    return (
+        units(text) in earlier
+        or any(len(set(parts)) < len(parts) for parts in (sentences, *phrases))
+        or bool(re.search(r"(?i)\b(\w+(?: \w+)?),? (?:or|and) (?:an? |the )?\1[.?!,]", text))
+    )
+
+
+def faults(text: str, session: Session, plan: Plan, finished: bool = True) -> Iterator[str]:
+    """Keys of `WEIGHTS`. An unfinished reply is not blamed for what it may still say."""
+    statements = [s for s in split_sentences(text) if not s.rstrip().endswith(("?", "？"))]
+    questions = text.count("?") + text.count("？")
+    if _names_stranger(text, session):
+        yield "stranger_named"
+    # An answer may rightly tell one member what another said.
+    if plan.move != "answer" and any(_credits_wrong_speaker(statement, session) for statement in statements):
+        yield "wrong_speaker"
+    if _parrots(text, session):
+        yield "parroting"
+    if finished and plan.to and plan.to[0] not in named_in(text, session.participants):
+        yield "addressee_missing"
+    if _circles(text, session):
+        yield "going_in_circles"
+    if _MEMORY_TEST.search(text):
+        yield "memory_test"
+    if finished and not questions and plan.move in INVITING:
+        yield "no_question"
+    if questions > 1:
+        yield "several_questions"

@@ -9,11 +9,11 @@ from threading import Event, Lock
 
 from gcsd.dialogue.session import Session
 from gcsd.dialogue.text import one_line, split_sentences, units
-from gcsd.facilitator import safety
-from gcsd.facilitator.craft import weakness
+from gcsd.facilitator import craft, safety
 from gcsd.facilitator.engines import load_writer
 from gcsd.facilitator.reply import CutOff, Reply, Writer
 from gcsd.facilitator.structure import breaks_role, without_own_label
+from gcsd.facilitator.upset import is_upset
 from gcsd.model.planner import Override, Plan, plan_turn
 from gcsd.model.prompts import name_of
 from gcsd.wording import Text
@@ -34,6 +34,10 @@ def safety_check(session: Session) -> Reply | None:
     risk, turn = min(hits, key=lambda hit: BY_URGENCY.index(hit[0]))
     words = safety.safety_reply(risk, name_of(session.participant(turn.speaker)), session.language)
     return Reply(words, Plan("comfort", (turn.speaker,), "distress"), source="safety", risk=risk)
+
+
+def plan_reply(session: Session, override: Override | None = None) -> Plan:
+    return plan_turn(session, override, is_upset)
 
 
 class _Rejected(Exception):
@@ -72,7 +76,7 @@ class Facilitator:
         if screen and (fixed := safety_check(session)):
             yield fixed
         else:
-            yield from self.stream_plan(session, plan_turn(session, override), seed, stop)
+            yield from self.stream_plan(session, plan_reply(session, override), seed, stop)
 
     def stream_plan(self, session: Session, plan: Plan, seed: int | None, stop: Event | None = None) -> Iterator[Reply]:
         seeds = random.Random(seed)
@@ -81,18 +85,19 @@ class Facilitator:
         for _ in range(DRAFTS):
             try:
                 for text in self._draft(session, plan, seeds.getrandbits(31), stop):
-                    reply = replace(reply, dialogue=text)
-                    yield reply
+                    if not any(craft.faults(text, session, plan, finished=False)):
+                        reply = replace(reply, dialogue=text)
+                        yield reply
             except _Rejected as rejected:
                 reason = rejected.args[0]
             else:
                 if stop and stop.is_set():
                     yield reply
                     return
-                if not (found := weakness(reply.dialogue, session, plan)):
+                if not (faults := list(craft.faults(text, session, plan))):
                     yield replace(reply, done=True)
                     return
-                reason, weak[reply.dialogue] = found
+                reason, weak[text] = faults[0], sum(craft.WEIGHTS[fault] for fault in faults)
             reply = replace(reply, dialogue="", rejected=(*reply.rejected, reason))
         if weak:
             yield replace(reply, dialogue=min(weak, key=weak.__getitem__), done=True)

@@ -1,5 +1,6 @@
 """Turn planning: whom the facilitator addresses next, and with which move."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from gcsd.dialogue.session import Move, Session, Turn
@@ -53,9 +54,9 @@ class Override:
     to: str | None = None
 
 
-def _needs_reply(waiting: tuple[Turn, ...], session: Session) -> Plan | None:
+def _needs_reply(waiting: tuple[Turn, ...], session: Session, is_upset: Callable[[str], bool]) -> Plan | None:
     for turn in reversed(waiting):
-        if shows_distress(turn.dialogue):
+        if is_upset(turn.dialogue):
             return Plan("comfort", (turn.speaker,), "distress")
     for position, turn in reversed(list(enumerate(waiting))):
         asked = set(named_in(turn.dialogue, session.participants)) - {turn.speaker}
@@ -88,7 +89,9 @@ def _overridden(override: Override, group: GroupState, last: str | None) -> Plan
     return Plan(move, (to, last), "override") if last and last != to else Plan("bring_in", (to,), "override")
 
 
-def plan_turn(session: Session, override: Override | None = None) -> Plan:
+def plan_turn(
+    session: Session, override: Override | None = None, is_upset: Callable[[str], bool] = shows_distress
+) -> Plan:
     group = group_state(session)
     waiting = session.waiting_turns()
     last = next((turn.speaker for turn in reversed(session.turns) if not turn.is_facilitator), None)
@@ -96,7 +99,7 @@ def plan_turn(session: Session, override: Override | None = None) -> Plan:
         return _overridden(override, group, last)
     if not session.turns:
         return Plan("open", (group[0].elder.speaker,), "start")
-    if urgent := _needs_reply(waiting, session):
+    if urgent := _needs_reply(waiting, session, is_upset):
         return urgent
 
     spoken = [index for index, turn in enumerate(session.turns) if turn.is_facilitator]
@@ -129,7 +132,7 @@ def describe_turn(session: Session, index: int) -> Plan:
     if not to:
         return Plan("close") if says_goodbye(turn.dialogue) else Plan()
     waiting = session.before(index).waiting_turns()
-    urgent = _needs_reply(waiting, session)
+    urgent = _needs_reply(waiting, session, shows_distress)
     if urgent and urgent.to[0] == to[0]:
         return Plan(urgent.move, urgent.to)
     if not turn.dialogue.rstrip().endswith(("?", "？")):

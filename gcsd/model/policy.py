@@ -8,6 +8,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from transformers import AutoModelForCausalLM, PreTrainedModel
+from transformers.utils.logging import set_tqdm_hook
 
 from gcsd.model.checkpoint import MANIFEST, WEIGHTS, Manifest, ModelSource, damaged
 from gcsd.model.context import ModelInput
@@ -16,6 +17,9 @@ from gcsd.model.soft_prompt import GroupEmbedding
 from gcsd.model.vocabulary import SPEAKERS, Vocabulary
 
 _GROUP = "group."
+
+# Loading takes a second or two and needs no bar. The usual switch would also hide the hub's download bars.
+set_tqdm_hook(lambda make_bar, args, options: make_bar(*args, **{**options, "disable": True}))
 
 
 def load_base(base: str, dtype: torch.dtype = torch.float32) -> PreTrainedModel:

@@ -9,34 +9,29 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE)
 
 
-_KIN = r"(?:husband|wife|mum|mam|mummy|mom|mother|dad|daddy|father|son|daughter|sister|brother|children|kids|baby)"
+_KIN = r"(?:husband|wife|mum|mam|mummy|mammy|mom|mother|dad|daddy|father|son|daughter|sister|brother|children|kids)"
 _KIN_YUE = "(?:老公|老婆|先生|太太|老伴|阿媽|媽媽|阿爸|爸爸|老竇|個仔|個女|啲仔女|細路)"
+_FEELING = (
+    "scared|frightened|worried|sad|upset|lonely|lost|confused|muddled|stupid|useless|angry|tired|fed up|anxious"
+    "|nervous|ashamed|embarrassed|no good|no use|hopeless|a nuisance|a burden|miserable|unhappy"
+)
+# Only plain statements. A facilitator also listens for indirect ones (gcsd/facilitator/upset.py).
 _DISTRESS = _any_of(
-    r"\b(?:i'?m|i am|i feel|feeling|i get|makes me|i've been)(?: \w+){0,2},? (?:scared|frightened|afraid(?! (?:i|not|so)\b)"
-    r"|worried|sad|upset|lonely|alone|lost|confused|muddled|stupid|useless|silly|daft|angry|cross|tired|fed up|anxious"
-    r"|nervous|ashamed|embarrassed|no good|hopeless|a fool|a nuisance|a burden|miserable|unhappy|low|cry|crying)\b",
-    r"\b(?:wan(?:t|na)|need|got|have|must|like|ought|let me|can i|should|gotta)(?: to)?(?: be)? (?:go|get|going|getting)"
-    r"(?: back)? (?:home|hom|back|now|out of here)\b|\btake me home\b|\b(?:want|need|have) to leave\b|\bi'?m (?:going home|leaving)\b",
-    rf"\bwhere(?:'?s| is| are| has| did) (?:my|our) {_KIN}|\b(?:seen|find) my {_KIN}|\bi (?:do |still |really )?miss (?:him|her|them|my|home)\b",
-    rf"\bmy {_KIN}(?: \w+)? (?:died|passed|is dead|has gone|is gone|hasn'?t come|should be here|is coming)"
-    r"|(?:'ll| will) be (?:waiting|wondering|worried|wanting|worrying|looking for me)\b",
-    r"\bleave me (?:alone|be|out)\b|\bshut (?:up|your)\b|\bi (?:don'?t|do not) want to\b|\bi'?m not (?:doing|playing|singing|joining)\b"
-    r"|\bi won'?t do\b|\bi'?d rather not\b|\bdon'?t (?:ask|make) me\b|\bcount me out\b|\bwaste of time\b"
-    r"|\b(?:this|it|that)(?:'?s| is) (?:so |all |just )?(?:stupid|childish|for children|for babies|pointless)\b",
-    r"\b(?:no ?one|nobody) (?:ever )?(?:visits|comes|cares|listens|asks|wants|tells)\b|\bi can'?t (?:do (?:it|this|anything)|remember anything)\b"
-    r"|\bi don'?t (?:know where i am|like (?:it here|this place))\b|\bwhat'?s (?:wrong with|the matter with) me\b"
-    r"|\byou(?:'?re| are) (?:a )?(?:liar|wrong|rude|stupid|lying)\b|\b(?:stop|keeps?|always) interrupting\b|\bdon'?t you (?:dare|tell me|call me)\b"
-    r"|\bmind your own\b|\bi(?:'ve| have)? lost my\b|\b(?:taken|took|stole|stolen|can'?t find) my\b",
-    "(?:想|要|俾我|畀我|帶我|送我)(?:返|番)(?:屋企|去|歸)|我(?:要|想)走|我走先|好驚|我驚|擔心|唔開心|傷心|想喊|孤單|孤獨|寂寞|好嬲|激氣|心煩|好煩|好攰|掛住",
-    "冇用|好蠢|咁蠢|冇人(?:理|探|嚟|聽|要)|唔(?:想|要)(?:玩|講|做|唱|畫|參加)|我唔玩|唔好(?:搞|煩|問|叫|理)我|咪(?:搞|煩|嘈)|收聲|關你|無聊|嘥時間|講大話|唔見咗|偷咗",
-    rf"{_KIN_YUE}.{{0,4}}(?:喺邊|去咗邊|呢[？?]|未返|未嚟|過咗身|走咗|死咗|等緊|等我)",
+    rf"\b(?:i'?m|i am|i feel|makes me)(?: so| very| just| a bit| really| all)* (?:{_FEELING})\b",
+    r"\b(?:wan(?:t|na)|need|have|must|let me|can i|gotta)(?: to)? (?:go|get) home\b|\btake me home\b",
+    rf"\bwhere(?:'?s| is| are| has| did) (?:my |our )?{_KIN}|\bseen my {_KIN}|\bi miss (?:him|her|them|my)\b",
+    r"\bleave me (?:alone|be)\b|\bshut up\b|\bi (?:don'?t|do not) want to (?:do|play|sing|talk|be here|join)\b",
+    r"\bi'?m not (?:doing|playing|singing|joining)\b|\b(?:no ?one|nobody) (?:ever )?(?:visits|cares|listens)\b",
+    "(?:想|要|俾我|畀我|帶我|送我)(?:返|番)(?:屋企|歸)|我(?:要|想)走|我好(?:驚|擔心|嬲|攰|掛住)|我唔開心|我好?冇用",
+    rf"我唔想(?:玩|講|做|唱|參加)|唔好(?:搞|煩)我|收聲|{_KIN_YUE}.{{0,2}}(?:喺邊|去咗邊|呢[？?])",
 )
 
 _ASKS_WITHOUT_MARK = _any_of(
-    r"^(?:(?:sorry|eh|pardon|so|and|but|oh|well)\W+)?(?:(?:what|wat|wot|where|when|who|why|how)(?:'?s| (?:is|are|was|did|do|does|can|will|time|day))"
-    r"|(?:can|could|shall|may|do|did|is|are|will) (?:i|we|you|it|there|this|that)\b|pardon\b)(?!.*[.!]$)",
+    r"^(?:(?:sorry|eh|pardon|so|and|but|oh|well)\W+)?(?!.*[.!]$)"
+    r"(?:(?:what|wat|wot|where|when|who|why|how)(?:'?s| (?:is|are|was|did|do|does|can|will|time|day))"
+    r"|(?:can|could|shall|may|do|did|is|are|will) (?:i|we|you|it|there|this|that)|pardon)\b",
     r"\b(?:didn'?t|can'?t|couldn'?t) (?:hear|catch)\b|\bsay (?:that|it) again\b|\bspeak up\b",
-    "聽唔(?:到|清)|講多次|^(?!.*[。！]$).*(?:係咪|幾點|幾時|點解|喺邊|講(?:咩|乜))",
+    "聽唔(?:到|清)|講多次|^(?!.*[。！？?]$).*(?:係咪|幾點|幾時|點解|喺邊|講(?:咩|乜))",
 )
 # "Lovely, isn't it?" and "Me? I like tea." ask for nothing.
 _ONLY_SOUNDS_LIKE_ONE = _any_of(

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from gcsd.dialogue.session import Participant, Session, Turn
 from gcsd.dialogue.text import named_in, units
@@ -14,7 +15,8 @@ REMEMBERED_LINES = 8
 REPEAT_OVERLAP = 0.6
 
 _HESITATION = re.compile(
-    r"\b(?:u+[mh]+|e+r+m*|hm+|what's it called|whatsit|thingy|(\w+),? \1)\b|\.\.\.|…|[呃嗯誒]|即係|叫咩|叫乜|(\w{1,2})[，,]\2",
+    r"\b(?:u+[mh]+|e+r+m*|hm+|what's it called|whatsit|thingy|(\w+),? \1)\b|\.\.\.|…"
+    r"|[呃嗯誒]|即係|叫咩|叫乜|(\w{1,2})[，,]\2",
     re.IGNORECASE,
 )
 
@@ -78,7 +80,7 @@ class _Tally:
 
     def hear(self, text: str, number: int) -> None:
         words = units(text)
-        pairs = set(zip(words, words[1:], strict=False))
+        pairs = set(pairwise(words))
         self.repeated += len(pairs) > 2 and any(len(pairs & old) >= REPEAT_OVERLAP * len(pairs) for old in self.recent)
         self.recent.append(pairs)
         self.hesitant += bool(_HESITATION.search(text))

@@ -51,7 +51,7 @@ def mrpo_backward(
     rank: int = 0,
     processes: int = 1,
 ) -> dict[str, float]:
-    """Adds this process's share of the gradient for `batch`'s (window, turn) prompts, and returns its share of `FIGURES`."""
+    """Adds this process's share of the gradient for (window, turn) prompts, and returns its share of `FIGURES`."""
     totals = dict.fromkeys(FIGURES, 0.0)
     temperature = settings.mrpo_temperature
     for place in range(rank, len(batch), processes):

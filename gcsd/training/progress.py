@@ -18,7 +18,7 @@ class Progress(Record):
     steps: int
     share_done: float
     seconds_left: float | None = None
-    figures: dict[str, float] = {}  # "loss" and its parts in SFT; "reward" and its parts in MRPO.
+    figures: dict[str, float]  # "loss" and its parts in SFT; "reward" and its parts in MRPO.
 
 
 class Measurement(Record):

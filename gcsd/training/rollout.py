@@ -25,7 +25,7 @@ class ReadPrompt:
         self._policy = policy
         embeddings = policy.embed(prompt)[None]
         self._last = embeddings[:, -1:]
-        cache = policy.decoder(inputs_embeds=embeddings[:, :-1], use_cache=True).past_key_values
+        cache = policy.decoder(inputs_embeds=embeddings[:, :-1], use_cache=True).cache
         self._layers = [(layer.keys, layer.values) for layer in cache.layers]
 
     def _cache(self, size: int) -> DynamicCache:
@@ -35,7 +35,7 @@ class ReadPrompt:
         return cache
 
     def _logits(self, embeddings: Tensor, cache: DynamicCache) -> Tensor:
-        output = self._policy.decoder(inputs_embeds=embeddings, past_key_values=cache, use_cache=True)
+        output = self._policy.decoder(inputs_embeds=embeddings, cache=cache, use_cache=True)
         return self._policy.logits(output.last_hidden_state)
 
     @torch.no_grad()

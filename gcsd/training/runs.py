@@ -56,7 +56,8 @@ class Run:
             raise GcsdError(
                 "There is nothing to learn from yet. Rewrite some replies in your own words, rate good ones 4 or more, "
                 "pick A/B winners, or import a transcript. Ten rewrites are enough to start.",
-                "暫時未有可供學習的資料。請用自己的說話改寫一些回應、為好的回應評 4 分或以上、在比較模式選出較佳者，或匯入逐字稿。"
+                "暫時未有可供學習的資料。請用自己的說話改寫一些回應、為好的回應評 4 分或以上、"
+                "在比較模式選出較佳者，或匯入逐字稿。"
                 "改寫十句已足以開始。",
             )
         recipe.manifest(find_model(recipe.model))

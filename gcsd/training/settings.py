@@ -29,8 +29,8 @@ class Settings(Record):
     weight_decay: float = Field(0.01, ge=0, description="AdamW's decay")
 
     gamma_generation: float = Field(1.0, ge=0, description="weight of the generation loss (Eq. 8)")
-    gamma_csfal: float = Field(0.2, ge=0, description="weight of CSFAL (Eq. 8); 0 leaves it out")
-    gamma_smoothness: float = Field(0.1, ge=0, description="weight of smoothness (Eq. 8)")
+    gamma_csfal: float = Field(0.5, ge=0, description="weight of CSFAL (Eq. 8); 0 leaves it out")
+    gamma_smoothness: float = Field(1.0, ge=0, description="weight of smoothness (Eq. 8)")
     kappa: float = Field(1.0, ge=0, description="saliency of keywords (Eq. 7)")
     attention_depth: float = Field(0.5, ge=0, lt=1, description="CSFAL's layer, as a share of the model's depth")
 

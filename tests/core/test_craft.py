@@ -1,0 +1,39 @@
+import pytest
+
+from gcsd.facilitator.craft import faults
+from gcsd.model.planner import Plan
+from tests.tiny import dialogue
+
+HEARD = dialogue(lines=[("Assistant", "Iris, tea?"), ("Human_2", "My wife Jean kept pigeons on the roof.")])
+BRING_IN_IRIS = Plan("bring_in", ("Human_3",))
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("Walter's wife kept pigeons. Iris, do you like pigeons?", []),
+        ("Thank you for telling us about Jean, Walter. Well, what do you think, Iris?", []),
+        ("Thank you, Mr Lee. Iris, do you like birds?", ["stranger_named"]),
+        ("Thank you, Harold. Iris, do you like birds?", ["stranger_named"]),
+        ("Your wife kept pigeons, Iris. Do you like birds?", ["wrong_speaker"]),
+        ("My wife Jean kept pigeons. Iris, do you like birds?", ["parroting"]),
+        ("Do you like birds?", ["addressee_missing"]),
+        ("Iris, do you prefer birds or birds?", ["going_in_circles"]),
+        ("Iris, tea?", ["going_in_circles"]),
+        ("Iris, do you remember any birds?", ["memory_test"]),
+        ("Hello, Iris.", ["no_question"]),
+        ("Iris, do you like birds? Or cats?", ["several_questions"]),
+    ],
+)
+def test_faults(reply, expected):
+    assert list(faults(reply, HEARD, BRING_IN_IRIS)) == expected
+
+
+def test_an_unfinished_reply_may_still_name_its_addressee_and_ask():
+    assert list(faults("Thank you, Walter.", HEARD, BRING_IN_IRIS, finished=False)) == []
+
+
+def test_cantonese_replies():
+    heard = dialogue("yue", [("Human_2", "我細個喺天台養雀仔。")])
+    assert list(faults("李伯喺天台養雀仔。蘭姐，你鍾唔鍾意雀仔？", heard, BRING_IN_IRIS)) == []
+    assert list(faults("蘭姐喺天台養雀仔。你鍾唔鍾意？", heard, BRING_IN_IRIS)) == ["wrong_speaker"]

@@ -1,0 +1,89 @@
+import pytest
+
+from gcsd.model.planner import Override, Plan, describe_turn, plan_turn
+from gcsd.model.signals import asks_question
+from tests.tiny import dialogue
+
+# Iris has said nothing in these twelve turns.
+WITHOUT_IRIS = [
+    ("Assistant", "Tea, Mrs Chan?"),
+    ("Human_1", "Yes, with milk."),
+    ("Assistant", "And you, Walter?"),
+    ("Human_2", "Coffee for me."),
+] * 3
+
+
+def planned(lines, override=None, language="en"):
+    plan = plan_turn(dialogue(language, lines), override)
+    return plan.move, plan.to
+
+
+def test_an_empty_meeting_is_opened():
+    assert planned([]) == ("open", ("Human_1",))
+
+
+def test_a_member_who_just_spoke_is_followed_up_once_and_then_linked():
+    lines = [
+        ("Assistant", "Welcome. Tea, Walter?"),
+        ("Human_3", "Hello."),
+        ("Human_1", "Hi."),
+        ("Human_2", "I like tea."),
+    ]
+    assert planned(lines) == ("follow_up", ("Human_2",))
+    lines += [("Assistant", "How do you take it, Walter?"), ("Human_2", "Strong, with two sugars in it.")]
+    assert planned(lines) == ("link", ("Human_3", "Human_2"))
+
+
+def test_a_quiet_member_is_brought_in_but_not_pressed_twice_running():
+    assert planned(WITHOUT_IRIS) == ("bring_in", ("Human_3",))
+    assert "Human_3" not in planned([*WITHOUT_IRIS, ("Assistant", "Iris, tea?"), ("Human_1", "More for me.")])[1]
+
+
+@pytest.mark.parametrize(
+    ("language", "line", "move"),
+    [
+        ("en", "What did she say?", "answer"),
+        ("en", "what time is lunch", "answer"),
+        ("en", "I want to go home.", "comfort"),
+        ("en", "Where’s my husband?", "comfort"),
+        ("yue", "佢講咩話？", "answer"),
+        ("yue", "我想返屋企。", "comfort"),
+    ],
+)
+def test_a_question_or_distress_comes_first_even_when_someone_spoke_after_it(language, line, move):
+    assert planned([*WITHOUT_IRIS, ("Human_1", line), ("Human_2", "Mm.")], language=language) == (move, ("Human_1",))
+
+
+def test_a_question_that_another_member_answered_is_not_waiting():
+    lines = [*WITHOUT_IRIS, ("Human_1", "Do you take sugar, Walter?"), ("Human_2", "Two.")]
+    assert planned(lines) == ("bring_in", ("Human_3",))
+
+
+@pytest.mark.parametrize(
+    "line", ["Lovely, isn't it?", "Me? Tea.", "What a day!", "When I was young we walked.", "好食，係咪？"]
+)
+def test_not_everything_that_sounds_like_a_question_is_one(line):
+    assert not asks_question(line)
+
+
+def test_goodbyes_close_the_meeting():
+    assert planned([*WITHOUT_IRIS, ("Human_1", "See you next week, then.")]) == ("close", ())
+
+
+@pytest.mark.parametrize(
+    ("override", "expected"),
+    [
+        (Override(to="Human_1"), ("bring_in", ("Human_1",))),
+        (Override(move="close"), ("close", ())),
+        (Override(move="comfort"), ("comfort", ("Human_2",))),
+        (Override(move="link", to="Human_1"), ("link", ("Human_1", "Human_2"))),
+    ],
+)
+def test_the_clinician_overrides_the_plan(override, expected):
+    assert planned(WITHOUT_IRIS, override) == expected
+
+
+def test_a_said_turn_is_described_by_its_words():
+    lines = [("Human_1", "Congee."), ("Assistant", "Mrs Chan likes congee. Do you, Iris?"), ("Assistant", "Hmm.")]
+    assert describe_turn(dialogue(lines=lines), 1) == Plan("bring_in", ("Human_3",))
+    assert describe_turn(dialogue(lines=lines), 2) == Plan()
