@@ -25,6 +25,7 @@ PARTS = {
     "large": "gcsd.bench.serving:large",
     "sft": "gcsd.bench.training:sft",
     "mrpo": "gcsd.bench.training:mrpo",
+    "next_item": "gcsd.bench.studies:next_item",
     "gpu": "gcsd.bench.gpu:gpu",
 }
 PREPARE = "gcsd.bench.serving:prepare"

@@ -31,7 +31,7 @@ WITHOUT_TEXT = Text(
 
 def build(page: Page) -> None:
     panel(heading(Text("Results", "結果"), LEAD))
-    with gr.Row(equal_height=True):
+    with gr.Row(elem_classes="study-actions"):
         scope = worded(gr.Dropdown, label=Text("Answers from", "答案來源"), scale=3, elem_id="results-scope")
         again = worded(gr.Button, value=Text("Refresh", "更新"))
         export = worded(gr.Button, value=Text("Download tables and preferences", "下載表格及偏好資料"), scale=2)

@@ -29,12 +29,12 @@ def build(page: Page) -> None:
     with worded(gr.Accordion, label=Text("New study", "新研究"), elem_id="study-new") as new:
         create, fields = form.build(page)
     with gr.Column(visible=False) as existing:
-        with gr.Row(equal_height=True):
+        with gr.Row(elem_classes="study-actions"):
             chosen = worded(gr.Dropdown, label=Text("Study", "研究"), scale=5, elem_id="study-chosen")
             again = worded(gr.Button, value=Text("Refresh", "更新"))
         status = panel(elem_id="study-status")
         preparing, inviting = draft.Draft(chosen, status), running.Running(chosen)
-        with gr.Row(equal_height=True):
+        with gr.Row(elem_classes="study-actions"):
             training = worded(gr.Checkbox, label=TRAINING, scale=5)
             delete = worded(gr.Button, value=Text("Delete study", "刪除研究"), variant="stop")
 
@@ -67,8 +67,7 @@ def build(page: Page) -> None:
     showing = {"fn": show, "inputs": chosen, "outputs": outputs, "show_progress": "hidden"}
     gr.on([page.opened, page.switched, chosen.input, again.click], **showing)
     made = create.click(make, fields, [new, chosen], show_progress="hidden")
-    made.then(form.forget_upload, fields[-1], fields[-1], show_progress="hidden")
-    made.success(**showing)
+    made.success(**showing).then(form.forget_upload, fields[-1], fields[-1], show_progress="hidden")
     training.input(keep_or_train, [chosen, training])
     for change in (*preparing.changes, *inviting.changes, delete.click(remove, chosen, js=confirming(DELETE))):
         change.then(**showing)

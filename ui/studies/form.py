@@ -29,7 +29,7 @@ OTHER_FACILITATORS = {
     ELSEWHERE: Text("Replies made elsewhere (CSV)", "在別處產生的回應（CSV）"),
 }
 SETS = {
-    material.STARTER: Text("Starter test split ({n})", "內置測試對話（{n}）"),
+    material.STARTER: Text("Starter test split, model-written ({n})", "內置測試對話，由模型撰寫（{n}）"),
     material.COLLECTED: Text("All collected in the room ({n})", "小組室收集的全部對話（{n}）"),
     material.IMPORTED: Text("All imported ({n})", "匯入的全部對話（{n}）"),
 }

@@ -24,7 +24,7 @@ class Running:
         with gr.Column(visible=False) as self.group:
             panel(f"<h3>{both(Text('Raters', '評分員'))}</h3><p class='muted'>{both(HOW)}</p>")
             self.table = panel(elem_id="study-raters")
-            with gr.Row(equal_height=True):
+            with gr.Row(elem_classes="study-actions"):
                 self.raters = worded(gr.Dropdown, label=Text("Rater", "評分員"), scale=3, elem_id="study-rater")
                 remove = worded(gr.Button, value=Text("Withdraw rater", "為評分員辦理退出"))
                 self.switch = gr.Button()

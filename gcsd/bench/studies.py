@@ -3,10 +3,13 @@
 import random
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from statistics import median
 
+from gcsd.bench.options import Figures, Options
 from gcsd.dialogue.session import ASSISTANT, Participant, Session, Turn
 from gcsd.study.blind.freezing import freeze
 from gcsd.study.blind.raters import join
@@ -15,9 +18,11 @@ from gcsd.study.blind.replies import Uploaded, create_with_uploaded
 from gcsd.study.blind.studies import MAX_RATERS_PER_ITEM, Settings
 from gcsd.study.database import Database
 from gcsd.study.imported import store_sessions
+from gcsd.study.mirror import Mirror
 
 FEW, MANY = 100, 50_000
 DIALOGUES, ITEMS_EACH = 100, 6
+MOVES_PER_ROUND, MOST_ROUNDS = 40, 25  # Within the study's 1,200 tasks.
 MODELS = ("one", "other")
 ANSWER = Response(relevance=4, empathy=3, fluency=5)
 
@@ -60,22 +65,39 @@ def _study(db: Database, stored: int) -> None:
     join(db, study.id, "timed", "timed", "other")
 
 
-def next_item_cost(rounds: int = 10, moves: int = 20) -> dict[str, float]:
-    """CPU milliseconds to store an answer and make the next screen. The two sizes take turns, `moves` at a time."""
+def _move(db: Database) -> None:
+    if screen := current_screen(db, "timed"):
+        respond(db, "timed", screen.token, ANSWER)
+
+
+def _cpu_milliseconds(action: Callable[[], object], times: int = 1) -> float:
+    start = time.thread_time()
+    for _ in range(times):
+        action()
+    return 1000 * (time.thread_time() - start) / times
+
+
+def next_item(options: Options) -> Figures:
+    """Making a screen and storing its answer, and apart from that, the CSV update that follows in the background."""
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(Database(Path(folder) / "few")) as few,
         closing(Database(Path(folder) / "many")) as many,
     ):
-        costs: dict[Database, list[float]] = {few: [], many: []}
-        _study(few, FEW)
-        _study(many, MANY)
-        for _ in range(rounds):
-            for db, own in costs.items():
-                start = time.thread_time()
-                for _ in range(moves):
-                    if screen := current_screen(db, "timed"):
-                        respond(db, "timed", screen.token, ANSWER)
-                own.append(1000 * (time.thread_time() - start) / moves)
-    small, large = map(median, costs.values())
-    return {f"ms_with_{FEW}_ratings": small, f"ms_with_{MANY}_ratings": large, "ratio": large / small}
+        sizes = {FEW: few, MANY: many}
+        mirrors = {size: Mirror(db) for size, db in sizes.items()}
+        moves: dict[int, list[float]] = {FEW: [], MANY: []}
+        updates: dict[int, list[float]] = {FEW: [], MANY: []}
+        for size, db in sizes.items():
+            _study(db, size)
+        for _ in range(min(options.repeats, MOST_ROUNDS)):
+            for size, db in sizes.items():
+                moves[size].append(_cpu_milliseconds(partial(_move, db), MOVES_PER_ROUND))
+                updates[size].append(_cpu_milliseconds(mirrors[size].refresh))
+    return {
+        **{
+            f"{size}_ratings": {"next_item_cpu_ms": median(moves[size]), "csv_update_cpu_ms": median(updates[size])}
+            for size in sizes
+        },
+        "next_item_ratio": median(moves[MANY]) / median(moves[FEW]),
+    }
