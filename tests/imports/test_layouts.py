@@ -206,9 +206,9 @@ def test_typists_slips_keep_the_right_speaker(convert):
 
 @pytest.mark.parametrize(
     "name",
-    ["Chan, Mei Ling", "Mary (daughter)", "Mrs Page", "Speaker 10", "I", "de Souza", "José", "iPad", "長者甲", "陳 大文",
+    ["Chan, Mei Ling", "Mary (daughter)", "Mrs Page", "Speaker 10", "I", "de Souza", "José", "iPad", "長者甲",
      "Mei's iPhone", "W. K. Lau", "何有財", "婆婆A", "7", "Guest 2019", "Wong Tai Man 黃大文",
-     "Jane Page",
+     "Jane Page", "陳 大文",
      "Mr. So", "Member 12345678901234567890123456789012345678901234567890/b",
      "So Yuk Lan", "Lady in red", "Mary and Peter", "陳婆婆的女兒", "Sunshine Day Centre"],
 )  # fmt: skip
