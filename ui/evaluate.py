@@ -142,7 +142,9 @@ def build(page: Page) -> None:
         languages = [(text, key) for key, text in LANGUAGES.items()]
         language = worded(gr.Radio, label=Text("Language", "語言"), choices=languages, value="en")
         sources = [(text, key) for key, text in DATA.items()]
-        data = worded(gr.Dropdown, label=Text("Data", "資料"), choices=sources, value="starter", filterable=False)
+        data = worded(
+            gr.Dropdown, label=Text("Data", "資料"), choices=sources, value="starter", filterable=False, scale=2
+        )
         turns = worded(
             gr.Radio, label=Text("Turns, drawn at random", "隨機抽取的回合數"), choices=TURNS, value=30, scale=2
         )

@@ -89,6 +89,10 @@ def typed_elders(rows: Sequence[Mapping[str, str]]) -> tuple[Participant, ...]:
                 f"Two elders are called {name}. Give them different names, so that the facilitator can call on each.",
                 f"有兩位長者都叫{name}。請用不同的名字，讓主持可以分別稱呼。",
             )
+        if row.get("impairment", "") not in ("", "mild", "moderate"):
+            raise GcsdError(
+                f"{name}: impairment is mild or moderate, or unknown.", f"{name}：認知障礙須為輕度、中度或不詳。"
+            )
         scores = {test.lower(): _score(row.get(test.lower(), ""), test, name) for test in ("MoCA", "MMSE")}
         fields = {"speaker": seat, "name": name, "about": about or None, "impairment": row.get("impairment")}
         elders.append(Participant.model_validate(fields | scores))

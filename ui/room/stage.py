@@ -51,11 +51,12 @@ def _bar(session: Session, settings: Settings) -> list[str]:
     ]
 
 
-def _card(seat: str, html: str, beside: str) -> str:
+def _card(seat: str, html: str, beside: str, tooltip: str = "") -> str:
     fields = escape(json.dumps({"seat": seat}))
     return (
         f'<div class="seat {seat_class(seat)}"><button type="button" class="card" data-act="speak" data-seat="{seat}" '
-        f'data-fields="{fields}">{avatar(seat)}<span class="profile">{html}</span></button>{beside}</div>'
+        f'data-fields="{fields}" title="{escape(tooltip)}">'
+        f'{avatar(seat)}<span class="profile">{html}</span></button>{beside}</div>'
     )
 
 
@@ -89,7 +90,7 @@ def _elder_card(state: ElderState, has_model: bool) -> str:
     )
     seat, hint = state.elder.speaker, fill(BRING_IN, name=state.elder.name)
     bring_in = button(Text("Bring in", "邀請"), "answer", "quiet corner bring", hint, steer=f"bring_in {seat}")
-    return _card(seat, html, bring_in * has_model)
+    return _card(seat, html, bring_in * has_model, state.elder.about or "")
 
 
 def _steering(session: Session, has_model: bool) -> list[str]:
@@ -153,7 +154,7 @@ def stage(room: Room, working: bool) -> dict[str, list[str]]:
             *(_elder_card(state, has_model) for state in group_state(session)),
         ],
         "alert": [part for part in (notice(REMOTE, "warn") * remote, alert) if part],
-        "talk": talk.lines(session, shown, has_model),
+        "talk": talk.lines(session, shown, has_model and not pair),
         "next": [upcoming] if upcoming and not working else [],
         "steering": _steering(session, has_model),
         "script": script,

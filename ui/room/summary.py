@@ -29,7 +29,7 @@ def _bar(label: Words, figure: Words, length: float, colour: str, solid: float =
 def _chart(name: str, title: Text, note: Text, bars: list[str]) -> str:
     body = "".join(bars) or f'<p class="muted">{both(Text("None yet.", "暫時未有。"))}</p>'
     return (
-        f'<section class="chart {name}"><h3>{both(title)}</h3><p class="muted small">{both(note)}</p>{body}</section>'
+        f'<section class="tally {name}"><h3>{both(title)}</h3><p class="muted small">{both(note)}</p>{body}</section>'
     )
 
 
@@ -61,4 +61,4 @@ def summary(session: Session) -> str:
         _chart("aims", Text("CST principles aimed at", "著眼的認知刺激治療原則"), AIMS_NOTE, principles),
     )
     lead = fill(LEAD, theme=theme_of(session), turns=len(session.turns))
-    return f'{heading(Text("How the meeting went", "小組總結"), lead)}<div class="charts">{"".join(charts)}</div>'
+    return f'{heading(Text("How the meeting went", "小組總結"), lead)}<div class="tallies">{"".join(charts)}</div>'

@@ -4,8 +4,9 @@ from html import escape
 
 from gcsd.dialogue.cst import MOVES
 from gcsd.dialogue.session import ASSISTANT, Session, Turn
+from gcsd.facilitator.facilitator import plan_reply
 from gcsd.facilitator.safety import RISKS
-from gcsd.model.planner import REASONS, plan_turn
+from gcsd.model.planner import REASONS
 from gcsd.study.conversations import Reply
 from gcsd.study.jobs import Job
 from gcsd.study.room import Shown
@@ -109,7 +110,7 @@ def suggestion(session: Session) -> str:
     """For a clinician who types the facilitator's part."""
     if session.turns and not session.waiting_turns():
         return ""
-    plan = plan_turn(session)
+    plan = plan_reply(session)
     turn = Text("Your turn as the facilitator.", "輪到你扮演主持。")
     return f'<p class="suggestion">{both(turn)} {_plan(session, plan.move, plan.to, plan.reason)}</p>'
 

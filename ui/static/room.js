@@ -119,7 +119,7 @@ function draw(next, action) {
     speaker = lastElder = null;
     setLine("");
   }
-  if (view.screen !== "stage") return;
+  if (view.screen === "lobby") return view.working && find(".lobby .live").scrollIntoView({ block: "nearest" });
   choose(arrived && view.typed && !view.regions.talk.length ? FACILITATOR : speaker);
   if (arrived) box.focus({ preventScroll: true });
   following ||= arrived || ["say", "answer", "undo", "choose", "dismiss"].includes(action.act);

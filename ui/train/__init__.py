@@ -1,6 +1,7 @@
 """The Train tab: what there is to learn from, and a `gcsd train` subprocess that outlives the page."""
 
 import itertools
+from collections import Counter
 from typing import Any
 
 import gradio as gr
@@ -45,8 +46,8 @@ NO_RUNS = Text(
     "Progress, and then the old and new replies, will appear here.", "訓練進度及新舊回應的比較會在這裏顯示。"
 )
 SETTINGS = [
-    (Text("Quick: a few minutes, to try it", "快速：數分鐘，用作試驗"), "quick"),
-    (Text("Standard: learns from everything", "標準：學習全部資料"), "standard"),
+    (Text("Quick, to try it", "快速：用作試驗"), "quick"),
+    (Text("Standard, on everything", "標準：學習全部資料"), "standard"),
 ]
 REFRESH_SECONDS = 2
 
@@ -73,18 +74,14 @@ def list_models(language: Language, model: str | None, name: str) -> tuple[Updat
 
 
 @requires("admin", quiet=True)
-def preview(language: Language, model: str | None, preset: str, practice: bool) -> str:
+def preview(language: Language, model: str | None, preset: str, practice: bool) -> tuple[str, str]:
     recipe = _recipe(language, model, preset, practice)
     dialogues = len({example.session.id for example in recipe.examples})
     html = f'<p class="usable">{both(USABLE, turns=recipe.usable_turns, dialogues=dialogues)}</p>'
     if not recipe.usable_turns:
         html += notice(NOTHING, "warn")
-    if recipe.left_out:
-        reasons = sorted(recipe.left_out.items(), key=lambda item: -item[1])
-        html += table(
-            (Text("Left out", "不採用的原因"), Text("Turns", "回應")), ((REASONS[r], str(n)) for r, n in reasons)
-        )
-    return html
+    reasons = [(REASONS[key], str(count)) for key, count in Counter(recipe.left_out).most_common()]
+    return html, table((Text("Left out", "不採用的原因"), Text("Turns", "回應")), reasons) if reasons else ""
 
 
 @requires("admin", quiet=True)
@@ -189,6 +186,7 @@ def build(page: Page) -> None:
                 interactive=False,
                 elem_id="train-start",
             )
+            left_out = panel(elem_id="train-left-out")
         with gr.Column(scale=3, min_width=340):
             chosen = worded(gr.Dropdown, label=Text("Training run", "訓練"), visible=False, filterable=False)
             progress = panel(elem_id="train-run")
@@ -212,7 +210,9 @@ def build(page: Page) -> None:
     asked, shown = [language, model, preset, practice], [chosen, progress, *buttons.values(), timer]
     listed = gr.on([page.opened, language.input], list_models, [language, model, name], [model, name], **quiet)
     for changed in (listed.success, model.input, preset.input, practice.input):
-        changed(preview, asked, usable, **quiet).success(estimate, asked, [time, go], trigger_mode="always_last")
+        changed(preview, asked, [usable, left_out], **quiet).success(
+            estimate, asked, [time, go], trigger_mode="always_last"
+        )
     gr.on([page.opened, chosen.input], show_run, chosen, shown, **quiet)
     timer.tick(follow_run, chosen, shown, show_progress="hidden")
     go.click(start, [*asked, name], [chosen, name], show_progress="minimal").success(show_run, chosen, shown, **quiet)
