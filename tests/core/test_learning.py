@@ -94,7 +94,7 @@ def test_mrpo_raises_the_reward(any_base, language, monkeypatch):
     policy.manifest = policy.manifest.replace(sampling={"max_tokens": 8})
     good, broken = ({"en": "Why?", "yue": "你呢？"}[language], "[")
     both = windows_of(policy, *(dialogue(language, [("Assistant", reply)]) for reply in (good, broken, broken)))
-    fit(policy, lambda _: sft_backward(policy, both, Settings(), seed=0), steps=25, rate=1e-2)
+    fit(policy, lambda _: sft_backward(policy, both, Settings(), seed=0), steps=35, rate=1e-2)
     reference, settings = mrpo.frozen_copy(policy), Settings(group_size=32)
     logs = fit(policy, lambda step: mrpo.mrpo_backward(policy, reference, [(both[0], 0)], settings, step), 12, 2e-3)
     assert logs[0]["kl"] == pytest.approx(0, abs=1e-6) and logs[-1]["kl"] > 0.001
