@@ -1,13 +1,14 @@
 """Running the parts. Each has a process of its own, so that none inherits another's memory or warm caches."""
 
-import multiprocessing
+import json
 import os
 import platform
 import re
+import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout, suppress
+from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 from pkgutil import resolve_name
@@ -50,18 +51,24 @@ def hardware() -> Figures:
     }
 
 
-def _in_child(part: str, options: Options) -> Figures:
-    with redirect_stdout(sys.stderr):  # Peers print their logs.
-        return resolve_name(part)(options)
-
-
 def run_part(part: str, options: Options) -> Figures:
+    """A broken peer, or too little memory, costs only its own part."""
     start = time.perf_counter()
-    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as child:
-        try:
-            figures = child.submit(_in_child, part, options).result()
-        except GcsdError:
-            raise
-        except Exception as error:  # A broken peer, or too little memory, should not cost the other parts.
-            figures = {"failed": f"{type(error).__name__}: {error}"}
+    command = [sys.executable, "-m", __name__, part, json.dumps(asdict(options))]
+    child = subprocess.run(command, stdout=subprocess.PIPE)
+    figures = (
+        {"failed": f"exit status {child.returncode}"} if child.returncode else json.loads(child.stdout.splitlines()[-1])
+    )
     return figures | {"took_s": time.perf_counter() - start}
+
+
+def _answer(part: str, options: Options) -> Figures:
+    try:
+        with redirect_stdout(sys.stderr):  # Peers print their logs.
+            return resolve_name(part)(options)
+    except GcsdError as error:
+        return {"failed": str(error)}
+
+
+if __name__ == "__main__":
+    print(json.dumps(_answer(sys.argv[1], Options(**json.loads(sys.argv[2])))))

@@ -1,25 +1,26 @@
-"""Talk to measure on, made from the starter corpus's dev split."""
+"""Talk to measure on, made from the starter corpus."""
 
 import time
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 
 from gcsd.dialogue.session import Session, Turn
-from gcsd.dialogue.starter import starter_sessions
+from gcsd.dialogue.starter import Split, starter_sessions
 from gcsd.dialogue.text import name_pattern
 from gcsd.facilitator.engines.local import LocalWriter
 from gcsd.facilitator.engines.runner import Floats
-from gcsd.facilitator.facilitator import Facilitator
-from gcsd.model.planner import Override, Plan, plan_turn
+from gcsd.facilitator.facilitator import Facilitator, plan_reply
+from gcsd.model.planner import Override, Plan
 from gcsd.wording import GcsdError
 
 NEW_TOKENS = 40
 REPLY_TOKENS = 35
+MEETINGS_SEARCHED = 60  # For replies of that length: most are shorter.
 
 
-def meetings() -> list[Session]:
-    return [session for session in starter_sessions("en", "dev") if len(session.turns) > 30]
+def meetings(split: Split = "dev") -> list[Session]:
+    return [session for session in starter_sessions("en", split) if len(session.turns) > 30]
 
 
 def _recast(meeting: Session, group: Session) -> Iterator[Turn]:
@@ -78,7 +79,7 @@ class Case:
 
     @property
     def plan(self) -> Plan:
-        return plan_turn(self.session, self.override)
+        return plan_reply(self.session, self.override)
 
 
 def override_for(turn: Turn) -> Override:
@@ -114,20 +115,23 @@ def history_of(writer: LocalWriter, tokens: int) -> Session:
 
 def history_and_cases(writer: LocalWriter, tokens: int, count: int) -> tuple[Session, list[Case]]:
     """A history of about `tokens` tokens, and the endings that come nearest to 40 new tokens and a reply of 35."""
-    talk = long_talk(400)
-    spoken = [index for index, turn in enumerate(talk.turns) if turn.is_facilitator]
     history = history_of(writer, tokens)
     held = len(writer.context(history).history().ids)
     cases = [
         Case(history.replace(turns=[*history.turns, line]), override_for(reply), reply.dialogue)
-        for line, reply in ((talk.turns[index - 1], talk.turns[index]) for index in spoken[1:])
-        if not line.is_facilitator and reply not in history.turns
+        for meeting in meetings("train")[:MEETINGS_SEARCHED]
+        for line, reply in pairwise(_recast(meeting, history))
+        if reply.is_facilitator and not line.is_facilitator
     ]
+
+    def misfit(case: Case) -> int:
+        return abs(len(writer.vocabulary.encode(case.reply)) - REPLY_TOKENS)
 
     def distance(case: Case) -> int:
         new = len(writer.context(case.session).prompt(case.plan).ids) - held
-        return abs(new - NEW_TOKENS) + 4 * abs(len(writer.vocabulary.encode(case.reply)) - REPLY_TOKENS)
+        return abs(new - NEW_TOKENS) + 4 * misfit(case)
 
-    if not (chosen := list(islice(filter(passes_checks, sorted(cases, key=distance)), count))):
+    nearest = sorted(sorted(cases, key=misfit)[: 20 * count], key=distance)
+    if not (chosen := list(islice(filter(passes_checks, nearest), count))):
         raise GcsdError("The app's checks reject every scripted reply, so there is nothing to time.")
     return history, chosen
