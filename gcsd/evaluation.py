@@ -8,8 +8,9 @@ import numpy as np
 
 from gcsd.dialogue.session import Example, Language, Session
 from gcsd.dialogue.starter import starter_sessions
+from gcsd.facilitator.conduct import Conduct, measure_conduct
 from gcsd.facilitator.engines import load_writer
-from gcsd.facilitator.facilitator import Facilitator, plan_reply, safety_check
+from gcsd.facilitator.facilitator import Facilitator, plan_reply, safety_check, turn_seed
 from gcsd.facilitator.reply import Reply
 from gcsd.metrics import Pair, bertscores, bleu_counts, bleu_from_counts, distinct_2, rouge_l
 from gcsd.model.checkpoint import find_model
@@ -59,9 +60,17 @@ class Row:
     model: str
     metrics: dict[str, Estimate]  # From 0 to 100.
     minus_first: dict[str, Estimate]  # Paired differences from the first row.
-    fallback_share: float  # A fallback is not the model's reply, and scores as a blank.
-    redrafted_share: float
+    conduct: Conduct
     replies: list[Reply]
+
+    @property
+    def fallback_share(self) -> float:
+        """A fallback is not the model's reply, and scores as a blank."""
+        return self.conduct.fallbacks / self.conduct.replies
+
+    @property
+    def redrafted_share(self) -> float:
+        return self.conduct.redrafted / self.conduct.replies
 
 
 @dataclass(frozen=True)
@@ -103,7 +112,7 @@ def _replies(
             facilitators[key] = Facilitator(contestant.model, load_writer(contestant.model, shots))
         heard = session.before(index)  # The reference, with its addressee and move, stays behind.
         plan = plan_reply(heard) if contestant.planner else Plan()
-        *_, reply = facilitators[key].stream_plan(heard, plan, seed * 10**6 + number)
+        *_, reply = facilitators[key].stream_plan(heard, plan, turn_seed(seed, heard))
         replies.append(reply)
     return replies
 
@@ -187,9 +196,8 @@ def evaluate(
                 contestant.label,
                 metrics | {"distinct_2": Estimate(round(100 * distinct_2(texts), 2))},
                 {name: _estimate(scores[name] - first[name], count) for name in scores} if first else {},
-                fallback_share=texts.count("") / len(texts),
-                redrafted_share=sum(bool(reply.rejected) for reply in replies) / len(replies),
-                replies=replies,
+                measure_conduct(contexts, replies),
+                replies,
             )
         )
         first = first or scores

@@ -40,7 +40,7 @@ def _summary(evaluation: Evaluation) -> dict[str, object]:
             **{name: asdict(estimate) for name, estimate in row.metrics.items()},
             "minus_first": {name: asdict(estimate) for name, estimate in row.minus_first.items()},
             "fallback_share": row.fallback_share,
-            "redrafted_share": row.redrafted_share,
+            "conduct": asdict(row.conduct),
         }
         for row in evaluation.rows
     }

@@ -2,13 +2,12 @@
 
 import argparse
 import json
-import zlib
 from pathlib import Path
 
 from gcsd.commands import notice
 from gcsd.dialogue.files import read_sessions
 from gcsd.facilitator.catalog import default_model
-from gcsd.facilitator.facilitator import load_facilitator, safety_check
+from gcsd.facilitator.facilitator import load_facilitator, safety_check, turn_seed
 from gcsd.wording import GcsdError
 
 
@@ -23,8 +22,7 @@ def run(args: argparse.Namespace) -> None:
     if not sessions:
         raise GcsdError(f"{args.sessions.name}: the file has no dialogues.")
     for session in sessions:
-        # One seed for all would make every reply start from the same random draws, and so with the same words.
-        seed = None if args.seed is None else zlib.crc32(f"{args.seed}/{session.id}/{len(session.turns)}".encode())
+        seed = None if args.seed is None else turn_seed(args.seed, session)
         name = args.model or default_model(session.language)
         reply = safety_check(session) or load_facilitator(name, lambda text: notice(text.en)).reply(session, seed=seed)
         line = {"id": session.id, "dialogue": reply.dialogue, "to": reply.plan.to, "source": reply.source}

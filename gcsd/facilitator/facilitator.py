@@ -1,6 +1,7 @@
 """The facilitator's next turn: screen the elders, plan, write, and check each sentence before it is shown."""
 
 import random
+import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
@@ -19,6 +20,7 @@ from gcsd.model.prompts import name_of
 from gcsd.wording import Text
 
 DRAFTS = 4
+PATIENCE = 300  # Bytes of weak drafts, after which the best is used: a wordy model must not keep the room waiting.
 MAX_SENTENCES = 4  # An untuned model may not stop by itself.
 LOADED_AT_ONCE = 2  # Enough for compare mode.
 BY_URGENCY = ("emergency", "self_harm", "abuse", "medication")
@@ -38,6 +40,11 @@ def safety_check(session: Session) -> Reply | None:
 
 def plan_reply(session: Session, override: Override | None = None) -> Plan:
     return plan_turn(session, override, is_upset)
+
+
+def turn_seed(seed: int, session: Session) -> int:
+    """One seed for many turns would start every reply from the same random draws, and so with the same words."""
+    return zlib.crc32(f"{seed}/{session.id}/{len(session.turns)}".encode())
 
 
 class _Rejected(Exception):
@@ -99,6 +106,8 @@ class Facilitator:
                     return
                 reason, weak[text] = faults[0], sum(craft.WEIGHTS[fault] for fault in faults)
             reply = replace(reply, dialogue="", rejected=(*reply.rejected, reason))
+            if len("".join(weak).encode()) > PATIENCE:
+                break
         if weak:
             yield replace(reply, dialogue=min(weak, key=weak.__getitem__), done=True)
             return

@@ -10,7 +10,10 @@ from gcsd.dialogue.identity import marks
 from gcsd.dialogue.starter import starter_sessions
 from gcsd.evaluation import Contestant, choose_shots, evaluate, resampled_scores
 from gcsd.facilitator import safety
+from gcsd.facilitator.conduct import Conduct, measure_conduct
+from gcsd.facilitator.reply import Reply
 from gcsd.metrics import Pair
+from gcsd.model.planner import Plan
 from gcsd.wording import GcsdError
 from tests.tiny import dialogue, make_policy
 
@@ -79,3 +82,12 @@ def test_shots_come_from_the_train_split(language):
     shots = choose_shots(language, 5)
     assert {shot.id for shot in shots} <= {session.id for session in starter_sessions(language, "train")}
     assert len({shot.turns[-1].move for shot in shots}) == 5
+
+
+def test_conduct_counts():
+    lines = [("Human_1", "Tea."), ("Human_2", "Coffee.")] * 5 + [("Assistant", "Lovely.")]
+    said = ["Thank you both. Iris, tea?", "Thank you both, Mr Lee."]
+    replies = [*(Reply(text, Plan()) for text in said), Reply("Iris?", Plan(), "fallback", rejected=("empty",))]
+    assert measure_conduct([(dialogue(lines=lines), 10)] * 3, replies) == Conduct(
+        replies=3, fallbacks=1, redrafted=1, strangers_named=1, commonest_opening=2, quiet_members=3, quiet_invited=1
+    )

@@ -1,0 +1,31 @@
+from itertools import combinations
+
+from gcsd.dialogue.cst import PRINCIPLES, THEMES
+from gcsd.dialogue.identity import all_marks, was_seen
+from gcsd.dialogue.starter import starter_sessions
+
+SPLITS = ("train", "dev", "test")
+
+
+def test_the_corpus_has_its_stated_size_and_covers_every_theme(language):
+    sessions = [session for split in SPLITS for session in starter_sessions(language, split)]
+    long = [session for session in sessions if len(session.turns) > 30]
+    assert (len(long), len(sessions) - len(long)) == {"en": (140, 165), "yue": (71, 93)}[language]
+    assert {session.theme for session in long} == set(THEMES)
+    assert {len(session.participants) for session in long} == {5, 6}
+    assert {name for session in sessions for turn in session.turns for name in turn.principles} <= set(PRINCIPLES)
+    assert (
+        len({session.participants for session in sessions})
+        == len({session.id for session in sessions})
+        == len(sessions)
+    )
+
+
+def test_no_split_shares_talk_with_another_and_training_never_met_the_test_cast(language):
+    for one, other in combinations(SPLITS, 2):
+        seen = all_marks(starter_sessions(language, one))
+        assert not any(was_seen(session, seen) for session in starter_sessions(language, other))
+    train, test = (
+        {p.name for s in starter_sessions(language, split) for p in s.participants} for split in ("train", "test")
+    )
+    assert not train & test
