@@ -1,5 +1,3 @@
-"""The whole app, served on loopback in this process. Each test gives it another home, and so another database."""
-
 import inspect
 import io
 import zipfile
@@ -16,10 +14,8 @@ from gcsd.study.answers import stored_answers
 from gcsd.study.callers import identify
 from gcsd.study.rows import Rating
 from tests.record.helpers import reply, score, start
-from tests.record.serving import Browser, Refused, free_port, open_study
+from tests.record.serving import Browser, Refused, open_study
 from ui import access, signing_in
-from ui.main import launch
-from ui.shell import build_app
 
 OUTSIDE = {"x-forwarded-for": "192.0.2.7"}
 PASSWORD = "a long password"
@@ -29,20 +25,6 @@ OPEN_TO = {
     "room": {"visitor", "clinician"},
     "rate": {"annotator", "clinician"},
 }
-
-
-@pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GRADIO_TEMP_DIR", str(tmp_path_factory.mktemp("cache").resolve()))
-        app = build_app()
-        yield app, launch(app, "127.0.0.1", free_port())
-        app.close(verbose=False)
-
-
-@pytest.fixture
-def url(served, record):
-    return served[1]
 
 
 def signed_in(url, record, role, name=None):
