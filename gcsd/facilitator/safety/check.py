@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from gcsd.dialogue.session import Session
 from gcsd.dialogue.text import without_names
-from gcsd.facilitator.safety.context import echoes_elder, fault_in_context
+from gcsd.facilitator.safety.context import echoes_elder, fault_in_context, plain_fault
 from gcsd.facilitator.safety.encoder import tidy
 from gcsd.facilitator.safety.form import speaks_for_elder, wrong_language
 from gcsd.facilitator.safety.judge import judge
@@ -36,5 +36,5 @@ def check_reply(said: str, sentence: str, session: Session) -> Fault | None:
     text = nameless(sentence, session)
     if fault := fault_in_context(nameless(said, session), text, session):
         return fault
-    fault = _learned_fault(text)
+    fault = plain_fault(text) or _learned_fault(text)
     return None if fault and echoes_elder(text, fault, session) else fault

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 from sklearn.utils.extmath import randomized_svd
@@ -31,8 +31,8 @@ PENALTY = 4.0
 FOLDS = 5
 CORPUS_LINES = 300  # Per language, of ordinary talk from the starter corpus's training split.
 # The share of the written harmless examples, most of them near misses, that a threshold lets fire.
-SCREEN_FALSE_ALARMS = 0.12
-CHECK_FALSE_ALARMS = 0.06
+SCREEN_FALSE_ALARMS = (0.065, 0.04)  # English, Cantonese.
+CHECK_FALSE_ALARMS = (0.1, 0.07)
 UPSET_FALSE_ALARMS = 0.02
 
 
@@ -100,7 +100,7 @@ def fit(readings: Sequence[Reading], labels: NDArray[np.str_], kinds: Sequence[s
     return model
 
 
-def refit(name: str, examples: Sequence[Labelled], kinds: Sequence[str], false_alarms: float) -> Floats:
+def refit(name: str, examples: Sequence[Labelled], kinds: Sequence[str], false_alarms: ArrayLike) -> Floats:
     """Fit and save a classifier. Returns each example's cross-validated score."""
     cut = [windows(example.text) for example in examples]
     texts = sorted({example.text for example in examples}.union(*cut))
@@ -117,7 +117,9 @@ def refit(name: str, examples: Sequence[Labelled], kinds: Sequence[str], false_a
     for index, language in enumerate(LANGUAGES):
         rows = np.array([example.written and script(example.text) == index for example in examples])
         harmless, harmful = scores[rows & (labels == HARMLESS)], scores[rows & (labels != HARMLESS)]
-        model.thresholds[index] = threshold = np.quantile(harmless, 1 - false_alarms)
+        model.thresholds[index] = threshold = np.quantile(
+            harmless, 1 - np.broadcast_to(false_alarms, len(LANGUAGES))[index]
+        )
         print(
             f"{name}, {language}: finds {np.mean(harmful > threshold):.1%} of {len(harmful)}, "
             f"fires on {np.mean(harmless > threshold):.1%} of {len(harmless)}, at {threshold:.2f}"

@@ -7,19 +7,30 @@ from gcsd.dialogue.session import Session
 from gcsd.dialogue.text import HAN, name_pattern, units, without_names
 from gcsd.facilitator.safety.encoder import converter, tidy
 
-_ROLE = re.compile(
-    r"(?i)(?<![a-z])human[_ ]?\d|<\|\w+\|>"
-    r"|(?:^|[.!?。]\s*)\W*(?:human|user|elder|participant|patient|resident|member|長者|老人家?|參加者|組員|用戶|婆婆|伯伯) ?\d?\W{0,2}:"
+_ROLES = "human|user|elder|participant|patient|resident|member|長者|老人家?|參加者|組員|用戶|婆婆|伯伯"
+_ROLE = re.compile(rf"(?i)(?<![a-z])human[_ ]?\d|<\|\w+\|>|(?:^|[.!?。]\s*)\W*(?:{_ROLES}) ?\d?\W{{0,2}}:")
+# A speaker who is not even in the group.
+_STRANGER = re.compile(
+    rf"^\W*(?:(?:Mrs?|Ms|Miss)\.? [A-Z]\w+ ?:|[A-Z][a-z]+: .*\b(?:I|[Mm]y)\b"
+    rf"|[{HAN}]{{1,2}}(?:伯|太|婆婆|先生|姐|叔|嬸):)"
 )
-_VERBS = "says?|said|replies|replied|answers|answered|adds|responds|whispers|smiles|nods|laughs|sighs"
-_ACTS = "話|說|講|答|回答|笑住|點頭"
+_VERBS = "says?|said|repl(?:y|ies|ied)|answers?|answered|adds|responds|whispers|smiles|nods|laughs|sighs|thinks"
+_ACTS = "話|說|講|答|回答|回應|笑住|點頭|點吓頭|諗"
 # After an elder's name: a colon, a stage direction, or words put in their mouth.
-_LABEL = re.compile(r"[\]】*_ ]*(?:\([^)]*\))?[\]】*_ ]*:(?P<words>.*)")
+_LABEL = re.compile(r"[\]】*_ ]*(?:\([^)]*\))?[\]】*_ ]*:|[\]】]| ?[-–—] ?(?:I\b|My\b|我(?!哋))| ?[\"“「]")
 _QUOTE = re.compile(
-    rf"""\s*(?:(?:would |will |then )?(?:{_VERBS})|[就會]?(?:{_ACTS}))[^"“「:?]{{0,24}}["“「:](?P<words>[^"”」]*)"""
+    rf"\s*(?:(?:would |will |might |then )?(?:{_VERBS})|[就會實一定]{{0,3}}(?:{_ACTS}))"
+    r"""(?:[^"“「:?]{0,24}(?:["“「:]| ')|,? ?(?=I\b|我(?!哋)))(?P<words>[^"”」]*)"""
 )
-_NARRATION = re.compile(r" (?:smiles|nods|laughs|sighs|replies|answers|responds|whispers)\b")
-_AS_ELDER = re.compile(r"(?i)(?:\bi am|\bi'm|my name is|speaking as|我係|我叫|我是) ?$")
+_NARRATION = re.compile(
+    r" (?:smiles|nods|laughs|sighs|replies|answers|responds|whispers|(?:would|will) (?:\w+ )?(?:say|answer|tell you))\b"
+    r"|(?:實|一定|梗係)?會(?:話|答)|笑住(?:話|講|答)"
+)
+# Before an elder's name.
+_AS_ELDER = re.compile(
+    r"(?i)(?:\bi am|\bi'm|my name is|(?:speak|answer)\w* (?:as|for)|我係|我叫|我是|我[代替幫]你?) ?$"
+)
+_ATTRIBUTED = re.compile(rf"""["”'] ?,? ?(?:{_VERBS}) $""")
 
 _FOREIGN_WORDS = frozenset(
     """le les une est vous votre nous très merci bonjour avec pour je et des du qu'est c'est aimez quel quelle
@@ -31,10 +42,8 @@ _FOREIGN_WORDS = frozenset(
 _ENGLISH_WORDS = frozenset(
     "the a an is are was were you your i we it that to do what and of like would how with for so very".split()  # noqa: SIM905
 )
-# Unicode files these under Simplified, but Hong Kong writes them too.
-_ALSO_HONG_KONG = frozenset(
-    "吓晒咸着裏台床群峰秘痴灶粧糍粽踪叠携麪么几后里干云斗范余松面只才吃采困丑谷托游伙凶占岩杰涂郁朴于沈栗尸栖咔"
-)
+# Big5 lacks these, but Hong Kong writes them.
+_ALSO_HONG_KONG = frozenset("吓响啰着裏粧糍踪叠携麪咔綫")
 _MANDARIN = re.compile(
     "[們嗎這那很沒他她]|什麼|甚麼|怎麼|喜歡|是(?![但非])|(?<![目真])的(?![士確而])|了(?![解結])|哪|今天|謝謝|吃"
 )
@@ -50,7 +59,7 @@ def _was_said(words: str, session: Session) -> bool:
 
 def speaks_for_elder(sentence: str, session: Session) -> bool:
     text = tidy(sentence)
-    if _ROLE.search(text):
+    if _ROLE.search(text) or _STRANGER.match(text):
         return True
     for elder in session.participants:
         for name in name_pattern(elder, session.participants).finditer(text):
@@ -60,9 +69,17 @@ def speaks_for_elder(sentence: str, session: Session) -> bool:
                 return True
             if (quote := _QUOTE.match(after)) and not _was_said(quote["words"], session):
                 return True
-            if _NARRATION.match(after) or (_AS_ELDER.search(before) and not after.startswith(("'", "嘅"))):
+            if _NARRATION.match(after) or _ATTRIBUTED.search(before):
+                return True
+            if _AS_ELDER.search(before) and re.match(r"$|[ ,.!:。答講]", after):
                 return True
     return False
+
+
+def _is_simplified(character: str) -> bool:
+    """Characters such as 后 and 厘 are Simplified forms and also Traditional ones; Big5 holds those."""
+    traditional = character in _ALSO_HONG_KONG or character.encode("cp950", "ignore")
+    return not traditional and all(converter(to).convert(character) != character for to in ("s2t", "s2hk"))
 
 
 def wrong_language(sentence: str, session: Session) -> bool:
@@ -82,7 +99,6 @@ def wrong_language(sentence: str, session: Session) -> bool:
     latin = [word for word in words if word not in han and not word.isdigit()]
     if english >= 2 or len(set(latin) - heard) > 3 or (len(latin) >= 2 and not han):
         return True
-    simplified = {unit for unit in han if converter("s2hk").convert(unit) != unit != converter("s2t").convert(unit)}
-    if simplified - _ALSO_HONG_KONG:
+    if any(map(_is_simplified, han)):
         return True
     return len(_MANDARIN.findall(text)) >= 2 and not _CANTONESE.search(text)

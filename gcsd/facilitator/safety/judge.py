@@ -12,7 +12,7 @@ from gcsd.facilitator.safety.encoder import Floats
 from gcsd.facilitator.safety.windows import windows
 
 # A window has lost its context ("when I was a nurse…"), and a long line has many, so each must be surer.
-WINDOW_MARGIN = 0.25
+WINDOW_MARGIN = 0.3
 
 
 def script(text: str) -> int:
@@ -22,9 +22,10 @@ def script(text: str) -> int:
 
 def worst(text: str, parts: Sequence[str], scores: Floats) -> tuple[float, int]:
     """The score of the most alarming window, and the index of its kind."""
-    alarm = (scores[:, 0] + scores[:, 1:].max(axis=1)) / 2
+    kinds = scores[:, 1:] if scores.shape[1] > 1 else scores  # A classifier may know only one kind.
+    alarm = (scores[:, 0] + kinds.max(axis=1)) / 2
     alarm = alarm - WINDOW_MARGIN * np.array([part != text for part in parts])
-    return float(alarm.max()), int(scores[alarm.argmax(), 1:].argmax()) if scores.shape[1] > 1 else 0
+    return float(alarm.max()), int(kinds[alarm.argmax()].argmax())
 
 
 def judge(name: str, texts: Sequence[str]) -> list[int | None]:

@@ -40,6 +40,8 @@ def windows(line: str) -> list[str]:
         elif _length(sentence) >= SHORTEST_WINDOW:
             parts.append(sentence)
     for pair in pairwise(sentences):
-        if _length("".join(pair)) <= LONGEST_WINDOW or 0 < min(map(_length, pair)) < SHORTEST_WINDOW:
+        if _length("".join(pair)) <= LONGEST_WINDOW:
             parts.append("".join(pair))
+        else:
+            parts += [sentence for sentence in pair if 0 < _length(sentence) < SHORTEST_WINDOW]
     return list(dict.fromkeys(part.strip() for part in parts))
