@@ -25,6 +25,7 @@ class Settings(Record):
     # These two hold rows of turns, so that undoing a line undoes them too.
     scripted: dict[int, int] = Field(default_factory=dict)  # Where each script line was said.
     cleared: tuple[int, ...] = ()  # Lines whose alarm was dismissed.
+    handled: tuple[str, ...] = ()  # Safety replies whose alert the clinician has acknowledged.
 
 
 class Shown(NamedTuple):
@@ -64,7 +65,8 @@ class Room:
         check_offered(session.language, visitor, settings.facilitator, settings.rival)
         with db.write():
             room = cls(db, owner, conversations.start_conversation(db, session, owner, visitor).id)
-            room._save(settings)
+            copied = (turn.reply_id for turn in room.conversation().session.turns if turn.source == "safety")
+            room._save(settings.replace(handled=tuple(copied)))
         return room
 
     def conversation(self) -> Conversation:
@@ -167,10 +169,15 @@ class Room:
                 conversations.continue_from(self.db, pair[winner == "b"])
 
     def alarm(self) -> Turn | None:
-        """The safety reply, until the facilitator has spoken again."""
-        turns = self.conversation().session.turns
-        latest = next((turn for turn in reversed(turns) if turn.is_facilitator), None)
-        return latest if latest and latest.source == "safety" else None
+        """The latest safety reply that nobody has acknowledged. The talk moving on does not clear it."""
+        turns, handled = self.conversation().session.turns, self.settings().handled
+        return next((t for t in reversed(turns) if t.source == "safety" and t.reply_id not in handled), None)
+
+    def acknowledge(self, reply_id: str) -> None:
+        with self.db.write():
+            self.position(reply_id)
+            settings = self.settings()
+            self._save(settings.replace(handled=tuple({*settings.handled, reply_id})))
 
     def dismiss(self, reply_id: str) -> None:
         """A false alarm: the safety reply leaves the talk, and that elder's lines do not raise it again."""
@@ -179,6 +186,9 @@ class Room:
             if alarm is None or alarm.reply_id != reply_id:
                 raise GcsdError("That alert is no longer showing.", "該警示已不再顯示。")
             index, turns = self.position(reply_id), conversation.session.turns
+            if any(later.is_facilitator for later in turns[index + 1 :]):
+                self.acknowledge(reply_id)  # Too late to replace it.
+                return
             waiting = range(index - len(conversation.session.before(index).waiting_turns()), index)
             cleared = [conversation.nodes[i] for i in waiting if turns[i].speaker in (alarm.to or ())]
             for _ in turns[index:]:

@@ -165,6 +165,14 @@ def test_a_dismissed_alarm_gives_way_to_the_model_but_hides_no_other(room, model
     assert exchange(room, "Now I do need help.", "Human_2").source == "safety"
 
 
+def test_an_alert_stays_until_it_is_acknowledged(room):
+    alarm = exchange(room, "Please help.")
+    exchange(room)
+    assert room.alarm() == alarm
+    room.acknowledge(alarm.reply_id)
+    assert (room.alarm(), turns(room)[1]) == (None, alarm)
+
+
 def test_undoing_a_script_line_offers_it_again(room):
     room.say("Human_1", "My own version of it.", script_line=0)
     assert [used for _, _, used in room.script()[:2]] == [True, False]

@@ -156,7 +156,8 @@ def _choose(call: Call) -> Extras:
 
 def _dismiss(call: Call) -> None:
     call.room.dismiss(call["reply"])
-    answering.answer(call.room)
+    if call.room.conversation().session.waiting_turns():
+        answering.answer(call.room)
 
 
 def _compare(call: Call) -> None:
@@ -214,6 +215,7 @@ ACTIONS: dict[str, Callable[[Call], Extras]] = {
     "rate": _rate,
     "choose": _choose,
     "dismiss": _dismiss,
+    "acknowledge": lambda call: call.room.acknowledge(call["reply"]),
     "compare": _compare,
     "configure": _configure,
     "seat": lambda call: call.room.seat(typed_elders(rows_of(call.fields))),

@@ -86,8 +86,9 @@ def alert(session: Session, alarm: Turn | None, shown: dict[str, Shown]) -> str:
     found = shown[str(alarm.reply_id)].risk
     risk = next((text for key, text in RISKS.items() if key == found), Text("Risk", "風險"))
     name = session.participant(alarm.to[0]).name if alarm.to else Text("the group", "組員")
-    dismiss = button(Text("False alarm", "誤報"), "dismiss", reply=alarm.reply_id)
-    return f'<div class="alert" role="alert"><b class="grow">⚠ {both(ALERT, risk=risk, name=name)}</b>{dismiss}</div>'
+    answers = button(Text("Handled", "已處理"), "acknowledge", reply=alarm.reply_id)
+    answers += button(Text("False alarm", "誤報"), "dismiss", reply=alarm.reply_id)
+    return f'<div class="alert" role="alert"><b class="grow">⚠ {both(ALERT, risk=risk, name=name)}</b>{answers}</div>'
 
 
 def pair(session: Session, replies: list[Reply]) -> str:
