@@ -1,5 +1,6 @@
 """The Rate tab. The server draws each screen; static/rate.js sends back what the rater does on it."""
 
+import secrets
 from typing import Literal
 
 import gradio as gr
@@ -51,17 +52,22 @@ def build(page: Page) -> None:
 
 @requires("annotator", quiet=True)
 def show() -> str:
-    return _screen(caller())
+    return f'<div data-stamp="">{_screen(caller())}</div>'
 
 
 @requires("annotator")
 def act(event: gr.EventData) -> str:
+    """The random stamp makes the result a change to the browser, even if it looks like the screen before."""
     try:
         action = Action.model_validate(event._data)
     except ValidationError as error:
         raise GcsdError(
             "Not saved: scores are whole numbers from 1 to 5.", "未能儲存：分數須是 1 至 5 的整數。"
         ) from error
+    return f'<div data-stamp="{secrets.token_hex(4)}">{_after(action)}</div>'
+
+
+def _after(action: Action) -> str:
     who, record, message = caller(), open_record(), ""
     rater = _seated(who)
     match action.name:

@@ -1,6 +1,5 @@
 """Pieces that all of a rater's screens use."""
 
-import secrets
 from html import escape
 
 from gcsd.wording import Text
@@ -8,8 +7,7 @@ from ui.markup import Words, both
 
 
 def frame(html: str, simple: bool = False) -> str:
-    """The random stamp makes each screen a change, even one that looks like the last."""
-    return f'<div class="rating{" simple" * simple}" data-stamp="{secrets.token_hex(4)}">{html}</div>'
+    return f'<div class="rating{" simple" * simple}">{html}</div>'
 
 
 def title(text: Words, **values: object) -> str:

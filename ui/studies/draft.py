@@ -54,7 +54,7 @@ class Draft:
         items.click(download_items, chosen, self.file)
         self.changes = [
             making,
-            self.stop.click(None, cancels=making),
+            self.stop.click(None, js="() => {}", cancels=making),
             upload.upload(upload_replies, [chosen, upload]),
             self.freeze.click(freeze_study, chosen, js=confirming(FREEZE)),
         ]
