@@ -104,12 +104,15 @@ class Gate:
             return await send({"type": "websocket.close"})
         request = Request(scope, receive)
         path = scope["path"].removeprefix(scope.get("root_path", "").rstrip("/")).rstrip("/") or "/"
+        if path == "/":
+            send = _naming_the_browser(request, send)
+        if request.method == "HEAD" and path == "/":
+            # Gradio gives up starting if this takes 3 seconds, as drawing the page can on a busy machine.
+            return await Response()(scope, receive, send)
         body: bytes | None = b""
         if request.method not in ("GET", "HEAD") and path != f"{API}/upload":
             body = await _read_body(request)
             receive = _replaying(body or b"", receive)
-        if path == "/":
-            send = _naming_the_browser(request, send)
         try:
             answer = await run_in_threadpool(self._answer, request, path, body)
         except GcsdError as error:

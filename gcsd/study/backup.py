@@ -19,7 +19,7 @@ from gcsd.study.answers import merge_answers, stored_answers
 from gcsd.study.conversations import get_conversation, list_conversations
 from gcsd.study.database import DATABASE_NAME, Database, now
 from gcsd.study.imported import store_sessions
-from gcsd.study.mirror import FILES, replacing
+from gcsd.study.mirror import FILES, replace_file
 from gcsd.study.rows import Preference, Rating
 from gcsd.wording import GcsdError
 
@@ -76,8 +76,7 @@ def restore(folder: Path, annotations: Path) -> None:
                 for damaged in found[:number]:
                     log.warning("The snapshot %s is damaged, so an earlier one is restored.", damaged.path)
                     damaged.path.rename(damaged.path.with_suffix(".damaged"))
-                with replacing(annotations / DATABASE_NAME) as scratch:
-                    copy.replace(scratch)
+                replace_file(annotations / DATABASE_NAME, copy)
                 return
         if not found and not any((folder / "annotations" / name).exists() for name in FILES):
             return
@@ -97,7 +96,6 @@ class Backup:
     def __init__(self, db: Database, folder: Path) -> None:
         self.db = db
         self.folder = folder
-        self.saved_at = ""
         # Its `data_version` moves when any other connection commits, in whichever process.
         self._connection = sqlite3.connect(db.path, 30, isolation_level=None, check_same_thread=False)
         self._saved_version: int | None = None
@@ -166,11 +164,9 @@ class Backup:
             for unfinished in path.parent.glob(".*.part"):
                 unfinished.unlink(missing_ok=True)
             self._known = {path, *(snapshot.path for snapshot in present)}
-            with replacing(path) as scratch:
-                shutil.copyfile(local, scratch)
+            replace_file(path, local)
         finally:
             local.unlink(missing_ok=True)
-        self.saved_at = now()
         for number, older in enumerate(present, 2):
             if number > KEPT_SNAPSHOTS or older.purges < purges:
                 older.path.unlink(missing_ok=True)
@@ -184,6 +180,5 @@ class Backup:
             source = self.db.folder / name
             if source.exists() and self._copied.get(name) != (stamp := source.stat().st_mtime_ns):
                 content = source.read_bytes()  # At once: on Windows an open file cannot be replaced.
-                with replacing(self.folder / "annotations" / name) as scratch:
-                    scratch.write_bytes(content)
+                replace_file(self.folder / "annotations" / name, content)
                 self._copied[name] = stamp

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gcsd.home import STARTER_NAME
 from gcsd.model.checkpoint import MANIFEST, WEIGHTS, read_checkpoint
-from gcsd.study.mirror import replacing
+from gcsd.study.mirror import replace_file
 
 # Lies beside the checkpoints, and so tells one that a user deleted from one that was lost with the whole folder.
 LEDGER = ".backed-up.json"
@@ -23,8 +23,7 @@ def _copy(source: Path, target: Path) -> None:
     target.mkdir(parents=True, exist_ok=True)
     (target / MANIFEST).unlink(missing_ok=True)
     for file in sorted((path for path in source.iterdir() if path.is_file()), key=lambda path: path.name == MANIFEST):
-        with replacing(target / file.name) as scratch:
-            shutil.copyfile(file, scratch)
+        replace_file(target / file.name, file)
 
 
 class CheckpointBackup:
@@ -51,6 +50,5 @@ class CheckpointBackup:
                 _copy(self.backup / name, self.local / name)
                 here[name] = _finished(self.local)[name]
         if here != listed:
-            with replacing(ledger) as scratch:
-                scratch.write_text(json.dumps(here))
+            replace_file(ledger, json.dumps(here).encode())
         self._synced = here

@@ -3,10 +3,9 @@
 import csv
 import io
 import os
+import shutil
 import sqlite3
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -21,14 +20,17 @@ FILES = (SESSIONS_FILE, RATINGS_FILE, PREFERENCES_FILE)
 SHAPES: dict[str, type[Answer]] = {RATINGS_FILE: Rating, PREFERENCES_FILE: Preference}
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch file that takes `path`'s place once it is whole and on the disk."""
+def replace_file(path: Path, content: bytes | Path) -> None:
+    """`path` changes only once the new content is whole and on the disk. One pass, as a mounted bucket needs."""
     scratch = path.with_name(f".{path.name}.part")
     try:
-        yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
+        with (
+            content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as source,
+            scratch.open("wb") as file,
+        ):
+            shutil.copyfileobj(source, file)
+            file.flush()
+            os.fsync(file.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
@@ -68,8 +70,7 @@ class Mirror:
                 content = self.content(connection, name)
                 try:
                     if not (path.exists() and path.read_bytes() == content):
-                        with replacing(path) as scratch:
-                            scratch.write_bytes(content)
+                        replace_file(path, content)
                 except OSError as error:
                     self.problems[name] = _out_of_date(name, error)
                 else:

@@ -67,8 +67,9 @@ class Refused(Exception):
 
 class Browser:
     def __init__(self, url, link=None, account=None, **headers):
-        self.http = httpx.Client(base_url=url, headers=headers, timeout=PATIENCE_SECONDS, trust_env=False)
-        self.http.get("/", params={"link": link} if link else None, follow_redirects=True)
+        # Plain HTTP, so no certificates are loaded; HEAD, so the page is not drawn.
+        self.http = httpx.Client(base_url=url, headers=headers, timeout=PATIENCE_SECONDS, trust_env=False, verify=False)
+        self.http.request("GET" if link else "HEAD", "/", params={"link": link} if link else None)
         if account:
             self.http.post("/login", data={"username": account[0], "password": account[1]}).raise_for_status()
         self.config = None

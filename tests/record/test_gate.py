@@ -71,7 +71,7 @@ def test_every_registered_handler_checks_the_role(served, record, role):
 def test_nothing_is_served_before_signing_in(url, record):
     accounts.add_account(record, "Ann", "admin", PASSWORD)
     stranger = Browser(url).http
-    assert 'name="password"' in stranger.get("/").text
+    assert 'name="password"' in stranger.get("/").text and stranger.head("/").status_code == 200
     assert stranger.get("/config").status_code == stranger.post("/gradio_api/queue/join", json={}).status_code == 401
     wrong = stranger.post("/login", data={"username": '"><b>Ann', "password": "guess"})
     assert wrong.status_code == 401 and "<b>" not in wrong.text
