@@ -39,9 +39,11 @@ def windows(line: str) -> list[str]:
             parts += _runs(sentence)
         elif _length(sentence) >= SHORTEST_WINDOW:
             parts.append(sentence)
-    for pair in pairwise(sentences):
-        if _length("".join(pair)) <= LONGEST_WINDOW:
-            parts.append("".join(pair))
-        else:
-            parts += [sentence for sentence in pair if 0 < _length(sentence) < SHORTEST_WINDOW]
+    for first, second in pairwise(sentences):
+        if _length(first + second) <= LONGEST_WINDOW:
+            parts.append(first + second)
+        elif _length(first) < SHORTEST_WINDOW:  # Too short to judge alone, so it goes with the nearest words.
+            parts.append(_runs(first + second)[0])
+        elif _length(second) < SHORTEST_WINDOW:
+            parts.append(_runs(first + second)[-1])
     return list(dict.fromkeys(part.strip() for part in parts))
