@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 
+import joblib
 import torch
 
 from gcsd.dialogue.session import Session
@@ -31,8 +32,8 @@ def _load_runner(source: ModelSource, progress: Callable[[Text], None]) -> Runne
         return TorchRunner(load_merged(source, dtype).to("cuda"))
     if chosen != "pytorch":
         try:
-            # PyTorch's count is the number of cores, or OMP_NUM_THREADS where that is set.
-            return load_exported(source, torch.get_num_threads(), progress)
+            # PyTorch's count follows OMP_NUM_THREADS; joblib's follows a container's share of its host.
+            return load_exported(source, min(torch.get_num_threads(), joblib.cpu_count()), progress)
         except (CannotExport, OSError) as cause:
             progress(
                 Text(

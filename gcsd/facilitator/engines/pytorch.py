@@ -19,8 +19,9 @@ class TorchMemory:
         return sum(layer.keys.nbytes + layer.values.nbytes for layer in self._cache.layers)
 
     def _keep(self, length: int) -> None:
-        if surplus := self._cache.get_seq_length() - length:
-            self._cache.crop(-surplus)
+        for layer in self._cache.layers:  # One by one, since a step that ran out of memory leaves them uneven.
+            if surplus := layer.get_seq_length() - length:
+                layer.crop(-surplus)
 
     @torch.no_grad()
     def read(self, embeddings: Floats, start: int, rows: int) -> Floats:
