@@ -54,7 +54,7 @@ def _positions(session: Session, therapist: bool) -> Iterator[int]:
 def _candidates(
     conversations: Iterable[Conversation], settings: Settings, only: Set[tuple[str, int]] | None
 ) -> Iterator[tuple[Conversation, list[int]]]:
-    met = set()  # A continued copy begins with the same turns as its original.
+    met: set[str] = set()  # A continued copy begins with the same turns as its original.
     for conversation in conversations:
         openings = [""]
         for turn in conversation.session.turns:
