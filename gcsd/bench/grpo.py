@@ -4,6 +4,7 @@ import tempfile
 import time
 from typing import Any
 
+import pyarrow
 from datasets import Dataset
 from peft import LoraConfig
 from transformers import AutoTokenizer, TrainerCallback
@@ -37,6 +38,8 @@ def grpo_steps(
         ended = [ids[-1] == tokenizer.eos_token_id for ids in completion_ids]
         return combine(score_replies(completions, ended, said[0], session))
 
+    # Given a fingerprint, `datasets` does not pickle the table to make one, which fails with some versions of pyarrow.
+    rows = pyarrow.Table.from_pylist([{"prompt": prompt, "said": said} for prompt, said in texts])
     with tempfile.TemporaryDirectory() as folder:
         config = GRPOConfig(
             output_dir=folder,
@@ -47,7 +50,7 @@ def grpo_steps(
             temperature=settings.mrpo_temperature,
             beta=settings.kl_weight,
             # Its defaults for these two suit a GPU, and would slow it here.
-            gradient_checkpointing=False,
+            activation_checkpointing=False,
             bf16=False,
             use_cpu=True,
             report_to=[],
@@ -59,7 +62,7 @@ def grpo_steps(
             model=load_base(base),
             reward_funcs=reward,
             args=config,
-            train_dataset=Dataset.from_list([{"prompt": prompt, "said": said} for prompt, said in texts]),
+            train_dataset=Dataset(rows, fingerprint="bench"),
             processing_class=tokenizer,
             peft_config=LoraConfig(r=DEFAULT_RANK, lora_alpha=2 * DEFAULT_RANK, target_modules="all-linear"),
             callbacks=[times],

@@ -20,6 +20,8 @@ from gcsd.facilitator.engines.onnx.runner import MAX_POSITIONS, WEIGHTS_FILE
 MICROSOFT = "com.microsoft"
 PAGE = 65536  # Windows maps a file in steps of this size.
 
+Part = Any  # A module of a transformers model. Each family has its own classes, with the same attributes.
+
 
 def _floats(weight: Tensor) -> np.ndarray:
     return weight.detach().float().numpy()
@@ -37,7 +39,7 @@ class GraphBuilder:
         angles = model.model.rotary_emb(torch.zeros(1), torch.arange(MAX_POSITIONS)[None])
         self._cos_and_sin = [self._constant(_floats(half[0].chunk(2, dim=-1)[0])) for half in angles]
 
-    def add_layer(self, layer: nn.Module) -> None:
+    def add_layer(self, layer: Part) -> None:
         attended = self._attention(layer.self_attn, self._norm(self._stream, layer.input_layernorm))
         self._stream = self._node("Add", self._stream, attended)
         mlp = layer.mlp
@@ -72,7 +74,7 @@ class GraphBuilder:
         opsets = [helper.make_opsetid("", 21), helper.make_opsetid(MICROSOFT, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
-    def _attention(self, attention: nn.Module, x: str) -> str:
+    def _attention(self, attention: Part, x: str) -> str:
         heads, shared_heads = self._config.num_attention_heads, self._config.num_key_value_heads
         packed = self._linear(x, attention.q_proj, attention.k_proj, attention.v_proj)
         query, key, value = packed, "", ""
@@ -117,11 +119,11 @@ class GraphBuilder:
         product = self._node("MatMulIntegerToFloat", rounded, weight, step, steps, zero, domain=MICROSOFT)
         return self._node("Div", product, inverse_rms)
 
-    def _norm(self, x: str, norm: nn.Module) -> str:
+    def _norm(self, x: str, norm: Part) -> str:
         weight = self._constant(_floats(norm.weight))
         return self._node("SimplifiedLayerNormalization", x, weight, epsilon=norm.variance_epsilon)
 
-    def _norm_heads(self, x: str, norm: nn.Module) -> str:
+    def _norm_heads(self, x: str, norm: Part) -> str:
         return self._reshape(self._norm(self._reshape(x, 0, 0, -1, len(norm.weight)), norm), 0, 0, -1)
 
     def _reshape(self, x: str, *shape: int) -> str:
