@@ -9,6 +9,7 @@ from pathlib import Path
 from gcsd.commands import notice
 from gcsd.commands.arguments import between
 from gcsd.dialogue.cst import THEMES
+from gcsd.dialogue.session import Session
 from gcsd.facilitator.engines.endpoints import find_endpoint
 from gcsd.model.checkpoint import Sampling
 from gcsd.simulation.authors import Pace, local_author, remote_author
@@ -43,7 +44,8 @@ def run(args: argparse.Namespace) -> None:
         raise GcsdError(
             "Say which model writes the dialogues: --model takes a saved endpoint, URL#model or a hub name."
         )
-    printing = nullcontext(([], lambda session: print(session.to_json(), flush=True)))
+    nothing_yet: list[Session] = []
+    printing = nullcontext((nothing_yet, lambda session: print(session.to_json(), flush=True)))
     with resuming(args.output) if args.output else printing as (earlier, keep):
         have = sum(session.language == args.language for session in earlier)
         if have:
