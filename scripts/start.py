@@ -21,7 +21,8 @@ def set_up(dev: bool) -> None:
     if PYTHON.exists() and all(stamp.exists() and stamp.read_text() == wanted for stamp in stamps):
         return
     print("Setting up GCSD. This needs the internet, and takes several minutes the first time.", flush=True)
-    venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    if not PYTHON.exists() or subprocess.run([str(PYTHON), "-m", "pip", "--version"], capture_output=True).returncode:
+        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     packages = ["--editable", ".", *(["--requirement", "requirements-dev.txt"] if dev else [])]
     if subprocess.call([str(PYTHON), "-m", "pip", "install", "--constraint", "constraints.txt", *packages], cwd=ROOT):
         sys.exit("Setting up did not finish; the cause is above. Check the connection and free space, and start again.")

@@ -6,7 +6,8 @@ import signal
 import tempfile
 import threading
 import webbrowser
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from gcsd.study.accounts import has_accounts, sync_secret_accounts
 from gcsd.study.record import Record, close_records, open_record
 from gcsd.wording import GcsdError
 
+NO_PROXY = "no_proxy"  # Lower case wins where both are set.
 # Ctrl+C, a Space's restart, and closing the terminal (SIGHUP; SIGBREAK on Windows).
 STOP_SIGNALS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
 
@@ -39,6 +41,19 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     return parser.parse_args(argv)
 
 
+@contextmanager
+def _without_proxy() -> Iterator[None]:
+    """Gradio checks itself over HTTP as it starts, which must not go to a clinic's proxy. Downloads, later, must."""
+    before = os.environ.get(NO_PROXY)
+    os.environ[NO_PROXY] = "*"
+    try:
+        yield
+    finally:
+        del os.environ[NO_PROXY]
+        os.environ.update({} if before is None else {NO_PROXY: before})
+
+
+@_without_proxy()
 def launch(app: Any, host: str, port: int | None, **look: Any) -> str:
     """Serve `app` behind the gate, in the background. Returns its address."""
     from starlette.middleware import Middleware
@@ -129,10 +144,6 @@ def _serve(args: argparse.Namespace) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = parse(argv)
-    # Gradio checks itself over HTTP, which must not go to a clinic's proxy.
-    os.environ["no_proxy"] = ",".join(
-        filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "localhost", "127.0.0.1", args.host])
-    )
     # Uploads and downloads may be about patients: keep them out of the shared cache, and only while the app runs.
     with tempfile.TemporaryDirectory(prefix="gcsd-", ignore_cleanup_errors=True) as cache:
         os.environ.setdefault("GRADIO_TEMP_DIR", str(Path(cache).resolve()))

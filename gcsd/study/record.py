@@ -78,10 +78,12 @@ class Record(Database):
 
     def purge(self) -> None:
         """After deleting rows: clear their traces from the database's files, the CSV files and the backup."""
-        self.scrub()
-        self.back_up()
         for forget in self.on_purge:
             forget()
+        try:
+            self.scrub()
+        finally:
+            self.back_up()
 
     def close(self) -> None:
         self._closing.set()

@@ -6,6 +6,7 @@ python -m tests.record.drills space
 
 import argparse
 import itertools
+import json
 import re
 import shutil
 import subprocess
@@ -22,6 +23,7 @@ import httpx
 
 from gcsd import publishing
 from gcsd.dialogue.files import read_sessions
+from gcsd.facilitator.catalog import default_model
 from gcsd.study.accounts import add_account
 from gcsd.study.answer_files import read_preferences, read_ratings
 from gcsd.study.answers import stored_answers
@@ -119,7 +121,7 @@ def _rate_a_line(browser, room, number):
     return f"rating {number}"
 
 
-def space(folder, python=sys.executable, ratings=50, with_model=False):
+def space(folder, python=sys.executable, ratings=50, model=None):
     """SIGTERM must lose nothing. Returns, for each rating lost to SIGKILL, how many seconds old it was."""
     disk, bucket = folder / "disk", folder / "bucket"
     bucket.mkdir()
@@ -139,8 +141,8 @@ def space(folder, python=sys.executable, ratings=50, with_model=False):
     with on_a_new_disk():
         browser = Browser(server.url, account=CLINICIAN)
         assert "No details of real patients" in browser.http.get("/notices").text
-        if with_model:
-            first_reply(browser)
+        if model:
+            print(first_reply(browser, model))
         room = browser.start_room()
         given = [_rate_a_line(browser, room, number) for number in range(ratings)]
         server.process.terminate()
@@ -159,14 +161,12 @@ def space(folder, python=sys.executable, ratings=50, with_model=False):
     return lost
 
 
-def first_reply(browser):
-    from gcsd.facilitator.catalog import default_model
-
-    room = browser.start_room(default_model("en"))
+def first_reply(browser, model):
+    room = browser.start_room(model)
     view = browser.settled(room)
     session = browser.room("download", target=room, id=room)["file"]["text"]
     assert '"Assistant"' in session, view.get("message")
-    return session
+    return json.loads(session)["turns"][0]
 
 
 def _built_as_a_space(folder):
@@ -184,12 +184,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("drill", choices=("crash", "space"))
     parser.add_argument("--python", help="of an environment that was already built as a Space's")
+    parser.add_argument("--model", default=default_model("en"), help="the facilitator that the Space is asked for")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         if args.drill == "crash":
             print(crash(scratch))
         else:
-            lost = space(scratch, args.python or _built_as_a_space(scratch), with_model=True)
+            lost = space(scratch, args.python or _built_as_a_space(scratch), model=args.model)
             print(f"SIGTERM lost nothing. SIGKILL lost {len(lost)} ratings, from the last {max(lost, default=0):.1f} s")
             sys.exit(max(lost, default=0) > 5)

@@ -16,6 +16,7 @@ from tests.record.helpers import holding, reply, rows, score, start
 def bucket(home, tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("bucket")
     monkeypatch.setenv("GCSD_BACKUP", str(folder))
+    monkeypatch.setattr("gcsd.study.record.BACKUP_SECONDS", 3600)  # The tests say when a snapshot is taken.
     return folder
 
 

@@ -92,7 +92,6 @@ def test_a_start_that_fails_says_why_in_one_line(home, monkeypatch, capsys):
     from ui.main import main
 
     monkeypatch.setenv("GCSD_ACCOUNTS", "ann:admin")
-    for name in ("no_proxy", "GRADIO_TEMP_DIR"):  # `main` sets these.
-        monkeypatch.setenv(name, str(home))
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(home))  # Or `main` would set it for later tests.
     assert main(["--port", str(free_port())]) == 1
     assert capsys.readouterr().err.startswith("GCSD did not start: GCSD_ACCOUNTS, line 1")
