@@ -22,9 +22,9 @@ CARD = "README.md"
 class Sampling(Record):
     """The paper's decoding settings."""
 
-    temperature: float = Field(0.6, ge=0)
-    top_p: float = Field(0.95, gt=0, le=1)
-    max_tokens: int = Field(160, gt=0)
+    temperature: float = Field(default=0.6, ge=0)
+    top_p: float = Field(default=0.95, gt=0, le=1)
+    max_tokens: int = Field(default=160, gt=0)
 
 
 class Manifest(Record):

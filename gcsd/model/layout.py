@@ -12,7 +12,7 @@ Placement = Literal["inline", "prefix"]
 class Layout(Record):
     tuned: bool = True
     soft_prompt: Placement | None = "inline"  # None leaves out the state model.
-    history_tokens: int = Field(1536, ge=64)
+    history_tokens: int = Field(default=1536, ge=64)
 
 
 PROMPTED = Layout(tuned=False, soft_prompt=None)

@@ -12,7 +12,7 @@ from gcsd.training.request import Recipe
 from gcsd.training.schedule import make_schedule
 
 START_UP_SECONDS = 20
-MATMUL_SHARE = 0.8  # A whole model runs at about this share of the speed of its matrix products.
+MATMUL_SHARE = 0.65  # A whole model runs at about this share of the speed of its matrix products.
 
 
 @cache

@@ -11,38 +11,42 @@ from gcsd.model.layout import Placement
 class Settings(Record):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    seed: int = Field(0, ge=0, description="seed for every random choice")
+    seed: int = Field(default=0, ge=0, description="seed for every random choice")
     # A run that continues from a checkpoint keeps that checkpoint's shape, and refuses another.
-    soft_prompt: Placement | Literal["none"] | None = Field(None, description="inline (default), prefix or none")
-    lora_rank: int | None = Field(None, gt=0, description="rank of the adapter (default 12)")
+    soft_prompt: Placement | Literal["none"] | None = Field(
+        default=None, description="inline (default), prefix or none"
+    )
+    lora_rank: int | None = Field(default=None, gt=0, description="rank of the adapter (default 12)")
 
-    simulated_stage: bool = Field(True, description="train on simulated dialogues first")
-    epochs: int = Field(2, ge=0, description="passes over each stage's data; 0 skips SFT")
-    min_steps: int = Field(20, ge=0, description="little data is repeated until a stage has this many steps")
-    max_steps: int | None = Field(None, gt=0, description="most steps in each SFT stage")
-    token_budget: int | None = Field(None, gt=0, description="most tokens that SFT reads")
-    batch_turns: int = Field(12, gt=0, description="facilitator turns in a step, at least")
-    replay: float = Field(0.5, ge=0, description="starter turns mixed in for each real or collected turn")
-    learning_rate: float = Field(3e-4, gt=0, description="peak rate for SFT")
-    lowest_rate: float = Field(1e-7, ge=0, description="rate at both ends of the schedule")
-    warmup: float = Field(0.05, ge=0, lt=1, description="share of steps spent warming up")
-    weight_decay: float = Field(0.01, ge=0, description="AdamW's decay")
+    simulated_stage: bool = Field(default=True, description="train on simulated dialogues first")
+    epochs: int = Field(default=2, ge=0, description="passes over each stage's data; 0 skips SFT")
+    min_steps: int = Field(default=20, ge=0, description="little data is repeated until a stage has this many steps")
+    max_steps: int | None = Field(default=None, gt=0, description="most steps in each SFT stage")
+    token_budget: int | None = Field(default=None, gt=0, description="most tokens that SFT reads")
+    batch_turns: int = Field(default=12, gt=0, description="facilitator turns in a step, at least")
+    replay: float = Field(default=0.5, ge=0, description="starter turns mixed in for each real or collected turn")
+    learning_rate: float = Field(default=3e-4, gt=0, description="peak rate for SFT")
+    lowest_rate: float = Field(default=1e-7, ge=0, description="rate at both ends of the schedule")
+    warmup: float = Field(default=0.05, ge=0, lt=1, description="share of steps spent warming up")
+    weight_decay: float = Field(default=0.01, ge=0, description="AdamW's decay")
 
-    gamma_generation: float = Field(1.0, ge=0, description="weight of the generation loss (Eq. 8)")
-    gamma_csfal: float = Field(0.5, ge=0, description="weight of CSFAL (Eq. 8); 0 leaves it out")
-    gamma_smoothness: float = Field(1.0, ge=0, description="weight of smoothness (Eq. 8)")
-    kappa: float = Field(1.0, ge=0, description="saliency of keywords (Eq. 7)")
-    attention_depth: float = Field(0.5, ge=0, lt=1, description="CSFAL's layer, as a share of the model's depth")
+    gamma_generation: float = Field(default=1.0, ge=0, description="weight of the generation loss (Eq. 8)")
+    gamma_csfal: float = Field(default=0.5, ge=0, description="weight of CSFAL (Eq. 8); 0 leaves it out")
+    gamma_smoothness: float = Field(default=1.0, ge=0, description="weight of smoothness (Eq. 8)")
+    kappa: float = Field(default=1.0, ge=0, description="saliency of keywords (Eq. 7)")
+    attention_depth: float = Field(
+        default=0.5, ge=0, lt=1, description="CSFAL's layer, as a share of the model's depth"
+    )
 
-    mrpo_steps: int = Field(20, ge=0, description="MRPO updates; 0 leaves it out")
-    mrpo_prompts: int = Field(1, gt=0, description="prompts in each MRPO update")
-    group_size: int = Field(6, ge=2, description="replies sampled for each prompt (G in Eq. 9)")
-    kl_weight: float = Field(0.04, ge=0, description="beta in Eq. 9")
-    mrpo_rate: float = Field(2e-5, gt=0, description="peak rate for MRPO")
-    mrpo_temperature: float = Field(0.8, gt=0, description="temperature at which MRPO samples and scores")
+    mrpo_steps: int = Field(default=20, ge=0, description="MRPO updates; 0 leaves it out")
+    mrpo_prompts: int = Field(default=1, gt=0, description="prompts in each MRPO update")
+    group_size: int = Field(default=6, ge=2, description="replies sampled for each prompt (G in Eq. 9)")
+    kl_weight: float = Field(default=0.04, ge=0, description="beta in Eq. 9")
+    mrpo_rate: float = Field(default=2e-5, gt=0, description="peak rate for MRPO")
+    mrpo_temperature: float = Field(default=0.8, gt=0, description="temperature at which MRPO samples and scores")
 
-    check_tokens: int = Field(12_000, gt=0, description="most tokens read for each before-and-after loss")
-    shown_replies: int = Field(3, ge=0, description="old and new replies to show side by side")
+    check_tokens: int = Field(default=12_000, gt=0, description="most tokens read for each before-and-after loss")
+    shown_replies: int = Field(default=3, ge=0, description="old and new replies to show side by side")
 
 
 PRESETS: dict[str, dict[str, object]] = {
