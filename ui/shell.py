@@ -48,8 +48,10 @@ def build_app() -> gr.Blocks:
         @requires("anyone", quiet=True)
         def show_allowed_tabs() -> dict[object, object]:
             allowed = [entry.id for entry in TABS if caller().may(entry.need)]
-            hidden = {tab: gr.update(visible=False) for tab in tabs if tab.id not in allowed}
-            return {**hidden, bar: gr.update(selected=allowed[0]) if allowed and tabs[0] in hidden else gr.skip()}
+            # Gradio ignores `visible` for a tab that was never opened, so sharing.css hides the disabled ones.
+            hidden = {tab: gr.update(interactive=False) for tab in tabs if tab.id not in allowed}
+            first = {"selected": allowed[0]} if tabs[0] in hidden else {}
+            return {**hidden, bar: gr.update(overflow_behavior="wrap", **first) if hidden else gr.skip()}
 
         page.app.load(show_allowed_tabs, outputs=[bar, *tabs], show_progress="hidden")
     return page.app
