@@ -6,9 +6,11 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -57,6 +59,9 @@ class App:
         pytest.fail(f"The app did not start:\n{self.log.read_text(errors='replace')}")
 
     def stop(self):
+        with suppress(psutil.NoSuchProcess):  # A training run would outlive the app.
+            for child in psutil.Process(self.process.pid).children(recursive=True):
+                child.kill()
         self.process.kill()
         self.process.wait()
 

@@ -178,8 +178,9 @@ def test_resuming_downloading_and_deleting(served, room, visit):
     served.start()
     with (served.annotations / "ratings.csv").open(encoding="utf-8-sig") as file:
         assert [(row["model"], row["fluency"]) for row in csv.DictReader(file)] == [("stand-in", "4")]
-    page.reload()
+    expect(page.locator(".stage .message")).to_be_empty()  # The page has reloaded by itself.
     expect(room.latest).to_contain_text("Rated 5 · 4 · 4")
+    expect(room.box).to_have_value("Said while it was down.")
 
     room.press("Conversations")
     with page.expect_download() as download:

@@ -116,8 +116,10 @@ function draw(next, action) {
   for (const live of findAll(".live")) live.innerHTML = live.closest(`.${view.screen}`) ? (view.live ?? "") : "";
   reword();
   if (arrived) {
-    speaker = lastElder = null;
-    setLine("");
+    const unsent = JSON.parse(sessionStorage.getItem("gcsd-unsent"));
+    sessionStorage.removeItem("gcsd-unsent");
+    speaker = lastElder = unsent?.id === view.id ? unsent.speaker : null;
+    setLine(speaker ? unsent.text : "");
   }
   if (view.screen === "lobby") return view.working && find(".lobby .live").scrollIntoView({ block: "nearest" });
   choose(arrived && view.typed && !view.regions.talk.length ? FACILITATOR : speaker);
@@ -290,6 +292,14 @@ new ResizeObserver(keepUp).observe(scroller);
 const fit = () => room.offsetParent && room.style.setProperty("--top", `${room.getBoundingClientRect().top + scrollY}px`);
 const layout = new ResizeObserver(() => requestAnimationFrame(fit));
 for (const part of [room, document.querySelector("#notices")]) if (part) layout.observe(part);
+// Gradio reports no failure when the server goes away, and reloads the page when it is back.
+setInterval(() => {
+  if (sent || view.working) fetch("notices").catch(() => signal({ detail: { failed: true } }));
+}, 3000);
+window.addEventListener("pagehide", () => {
+  const text = [...queue.filter((action) => action.typed).map((action) => action.text), box.value].filter(Boolean).join("\n");
+  if (text) sessionStorage.setItem("gcsd-unsent", JSON.stringify({ id: view.id, speaker, text }));
+});
 window.addEventListener("gcsd-settings", reword);
 window.addEventListener("gcsd-room", signal);
 watch("value", () => receive(props.value));

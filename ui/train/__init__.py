@@ -36,7 +36,7 @@ NOTHING = Text(
     "暫時未有可供學習的資料。請在小組室用自己的說話改寫回應、為好的回應評 4 分或以上、在比較模式選出較佳者，"
     "或匯入逐字稿。改寫十句已足以開始。",
 )
-USABLE = Text("Usable turns: {turns}, from {dialogues} conversations", "可用回應：{turns} 個，來自 {dialogues} 段對話")
+USABLE = Text("Usable turns: {turns} (conversations: {dialogues})", "可用回應：{turns} 個，來自 {dialogues} 段對話")
 ESTIMATE = Text("Estimated time on this computer: about {time}.", "預計在這部電腦需時約 {time}。")
 NO_ESTIMATE = Text(
     "This model has to be downloaded first, so there is no time estimate yet. “Get ready” in the room fetches it.",
