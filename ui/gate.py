@@ -107,7 +107,7 @@ class Gate:
         if path == "/":
             send = _naming_the_browser(request, send)
         if request.method == "HEAD" and path == "/":
-            # Gradio gives up starting if this takes 3 seconds, as drawing the page can on a busy machine.
+            # A health check need not draw the page.
             return await Response()(scope, receive, send)
         body: bytes | None = b""
         if request.method not in ("GET", "HEAD") and path != f"{API}/upload":

@@ -77,6 +77,7 @@ def launch(app: Any, host: str, port: int | None, **look: Any) -> str:
         run_history=False,
         enable_monitoring=False,
         pwa=False,
+        _frontend=False,  # Skips a 3-second check of the page, which fails when waiting raters all return at once.
         quiet=True,
         prevent_thread_lock=True,
         **look,

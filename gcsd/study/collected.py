@@ -56,7 +56,7 @@ class Collected:
 class Candidate(NamedTuple):
     turn: Turn
     item_id: str
-    index: int  # In the dialogue, or in the branch's own version of it.
+    position: int  # In the dialogue, or in the branch's own version of it.
     branch: Branch | None
 
 
@@ -195,7 +195,7 @@ def select(
                     collected.left_out[why] += 1
                 else:
                     chosen.append(candidate)
-        if targets := frozenset(candidate.index for candidate in chosen if candidate.branch is None):
+        if targets := frozenset(candidate.position for candidate in chosen if candidate.branch is None):
             collected.examples.append(Example(session.model_copy(update={"branches": ()}), targets))
         branches = (candidate.branch for candidate in chosen if candidate.branch)
         collected.examples.extend(_branch_example(session, branch, number) for number, branch in enumerate(branches, 1))
