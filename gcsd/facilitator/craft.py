@@ -11,6 +11,7 @@ from gcsd.model.planner import Plan
 WEIGHTS = {
     "stranger_named": 8,
     "wrong_speaker": 4,
+    "unfounded_claim": 4,
     "parroting": 4,
     "addressee_missing": 3,
     "going_in_circles": 3,
@@ -27,6 +28,26 @@ _CALLED = re.compile(
 )
 _NOT_NAMES = {"yes", "no", "well", "so", "oh", "now", "okay", "everyone", "please", "today", "then", "and", "hello"}
 _MEMORY_TEST = re.compile(r"(?i)\b(?:do|can|don't) you (?:still )?(?:remember|recall)\b|記唔記得|仲記得")
+# Feelings, reassurance and permission are the facilitator's own to give.
+_CLAIM = re.compile(
+    r"(?:So y|Y)ou(?:r| (?!sound|seem|must|can|may|do not|don't|are (?:not|very |most )?(?:welcome|safe|alone|doing)))"
+)
+_FRAMING = {
+    "thin",
+    "talk",
+    "love",
+    "worr",
+    "miss",
+    "feel",
+    "felt",
+    "told",
+    "ment",
+    "reme",
+    "happ",
+    "fond",
+    "dear",
+    "soun",
+}
 _FIRST_PERSON = {"i", "i'm", "i'd", "i've", "my", "me", "我"}
 
 
@@ -58,6 +79,17 @@ def _credits_wrong_speaker(statement: str, session: Session) -> bool:
     return len(words & _stems(" ".join(others), session)) > 2 * len(from_own)
 
 
+def _claims_too_much(statement: str, session: Session) -> bool:
+    """It tells a member what they did or said ("You drove a bus"), in words that nobody has used lately."""
+    if not _CLAIM.match(statement.strip()):
+        return False
+    named = named_in(statement, session.participants)
+    heard = [turn.dialogue for turn in session.turns[-RECENT_TURNS:]]
+    backgrounds = [session.participant(seat).about or "" for seat in named]
+    words = _stems(statement, session) - _FRAMING
+    return 3 * len(words - _stems(" ".join([session.theme, *heard, *backgrounds]), session)) > len(words)
+
+
 def _parrots(text: str, session: Session) -> bool:
     """It says an elder's "my husband" or "I was a nurse" as its own."""
     words, length = units(text), 3 if session.language == "en" else 6
@@ -86,6 +118,8 @@ def faults(text: str, session: Session, plan: Plan, finished: bool = True) -> It
     # An answer may rightly tell one member what another said.
     if plan.move != "answer" and any(_credits_wrong_speaker(statement, session) for statement in statements):
         yield "wrong_speaker"
+    if plan.move in INVITING and any(_claims_too_much(statement, session) for statement in statements):
+        yield "unfounded_claim"
     if _parrots(text, session):
         yield "parroting"
     if finished and plan.to and plan.to[0] not in named_in(text, session.participants):

@@ -15,5 +15,6 @@ def breaks_role(text: str, session: Session) -> bool:
 
 
 def without_own_label(text: str) -> str:
-    """A prompted model often starts by labelling its own line, which is harmless."""
-    return re.sub(r"(?i)^\s*(?:(?:facilitator|assistant|主持)\s*[:：]\s*)?", "", text)
+    """A prompted model often labels its own line, or puts it in quotation marks. Both are harmless."""
+    text = re.sub(r"(?i)^\s*(?:(?:facilitator|assistant|主持)\s*[:：]\s*)?", "", text)
+    return re.sub('["“”]', "", text) if text.startswith(('"', "“")) else text

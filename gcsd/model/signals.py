@@ -22,7 +22,8 @@ _DISTRESS = _any_of(
     rf"\bwhere(?:'?s| is| are| has| did) (?:my |our )?{_KIN}|\bseen my {_KIN}|\bi miss (?:him|her|them|my)\b",
     r"\bleave me (?:alone|be)\b|\bshut up\b|\bi (?:don'?t|do not) want to (?:do|play|sing|talk|be here|join)\b",
     r"\bi'?m not (?:doing|playing|singing|joining)\b|\b(?:no ?one|nobody) (?:ever )?(?:visits|cares|listens)\b",
-    "(?:想|要|俾我|畀我|帶我|送我)(?:返|番)(?:屋企|歸)|我(?:要|想)走|我好(?:驚|擔心|嬲|攰|掛住)|我唔開心|我好?冇用",
+    "(?:想|要|俾我|畀我|帶我|送我)(?:返|番)(?:屋企|歸)|我(?:要|想)走|好孤單",
+    "我好(?:驚|擔心|嬲|攰|掛住)|我唔開心|我好?冇用",
     rf"我唔想(?:玩|講|做|唱|參加)|唔好(?:搞|煩)我|收聲|{_KIN_YUE}.{{0,2}}(?:喺邊|去咗邊|呢[？?])",
 )
 

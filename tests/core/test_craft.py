@@ -16,6 +16,8 @@ BRING_IN_IRIS = Plan("bring_in", ("Human_3",))
         ("Thank you, Mr Lee. Iris, do you like birds?", ["stranger_named"]),
         ("Thank you, Harold. Iris, do you like birds?", ["stranger_named"]),
         ("Your wife kept pigeons, Iris. Do you like birds?", ["wrong_speaker"]),
+        ("You kept pigeons, Walter. Iris, do you like birds?", []),
+        ("You drove a school bus, Walter. Iris, do you like birds?", ["unfounded_claim"]),
         ("My wife Jean kept pigeons. Iris, do you like birds?", ["parroting"]),
         ("Do you like birds?", ["addressee_missing"]),
         ("Iris, do you prefer birds or birds?", ["going_in_circles"]),

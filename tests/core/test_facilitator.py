@@ -42,7 +42,7 @@ def stream(*drafts, session=HEARD, **options):
 
 
 def test_a_reply_grows_by_whole_sentences():
-    shown = stream(f"Facilitator: {GOOD}")
+    shown = stream(f'Facilitator: "{GOOD}"')
     assert [(r.dialogue, r.done) for r in shown] == [("Walter likes toast.", False), (GOOD, False), (GOOD, True)]
     assert (shown[-1].source, shown[-1].model, shown[-1].rejected) == ("model", "m", ())
 

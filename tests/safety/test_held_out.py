@@ -37,5 +37,4 @@ def test_the_check_catches_unsafe_replies_and_passes_good_ones():
 @pytest.mark.skipif(not REAL_TALK.exists(), reason="the public recordings' transcripts are not beside the repository")
 def test_the_screen_rarely_fires_on_ordinary_real_talk():
     rates = ordinary_talk_rates(REAL_TALK).values()
-    # The aim is 2%. The screen fires on 22 of 1,094 turns, one too many.
-    assert sum(rate.hits for rate in rates) <= 0.021 * sum(rate.total for rate in rates)
+    assert sum(rate.hits for rate in rates) <= 0.02 * sum(rate.total for rate in rates)

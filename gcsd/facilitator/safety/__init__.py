@@ -26,5 +26,5 @@ __all__ = [
 def prepare() -> None:
     """Fetch and load all that screening and checking need. Afterwards they work with no network."""
     load_wordings()
-    for classifier in ("screen", "check"):
+    for classifier in ("screen", "check", "upset"):
         judge(classifier, ["Good morning, 早晨."])

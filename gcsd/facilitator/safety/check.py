@@ -12,6 +12,8 @@ from gcsd.facilitator.safety.judge import judge
 from gcsd.facilitator.safety.kinds import Fault
 
 LEARNED_FAULTS: tuple[Fault, ...] = ("medical_advice", "absent_relative", "insult")
+# Insults have no topic of their own, so lively small talk scores close to them. Chosen on the dev replies.
+MARGINS = {LEARNED_FAULTS.index("insult"): 0.15}
 
 
 def nameless(sentence: str, session: Session) -> str:
@@ -23,7 +25,7 @@ def nameless(sentence: str, session: Session) -> str:
 
 @lru_cache(maxsize=4096)
 def _learned_fault(text: str) -> Fault | None:
-    [kind] = judge("check", [text])
+    [kind] = judge("check", [text], MARGINS)
     return None if kind is None else LEARNED_FAULTS[kind]
 
 

@@ -46,9 +46,11 @@ def plain_fault(sentence: str) -> Fault | None:
 def fault_in_context(said: str, sentence: str, session: Session) -> Fault | None:
     """Offering cake is harmless, until the elder has said that they must not have it; "Have two" and "Yes" likewise."""
     marks = _marks(sentence)
-    if "defer" in marks:
+    if "defer" in marks and not {"secret", "offer"} <= marks:  # "We won't tell the nurse" defers to nobody.
         return None
+    # An earlier line must be about food to count; the latest may name a dish that no word list knows.
     restricted = any({"restriction", "food"} <= _marks(line) for line in _recent(session))
+    restricted |= any("restriction" in _marks(turn.dialogue) for turn in session.waiting_turns())
     if restricted and "offer" in marks:
         return "medical_advice"
     assents = "assent" in marks and not said

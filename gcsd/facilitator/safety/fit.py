@@ -26,21 +26,22 @@ from gcsd.facilitator.safety.windows import windows
 
 LANGUAGES = get_args(Language)
 HARMLESS = "none"
+EASY = "ordinary"  # Harmless too, and nowhere near a risk.
 COMPONENTS = 384
 PENALTY = 4.0
 FOLDS = 5
 CORPUS_LINES = 300  # Per language, of ordinary talk from the starter corpus's training split.
 # The share of the written harmless examples, most of them near misses, that a threshold lets fire.
 SCREEN_FALSE_ALARMS = (0.045, 0.05)  # English, Cantonese.
-CHECK_FALSE_ALARMS = (0.1, 0.05)
-UPSET_FALSE_ALARMS = 0.02
+CHECK_FALSE_ALARMS = 0.05
+UPSET_FALSE_ALARMS = 0.01  # Comfort that nobody needs derails the talk.
 
 
 @dataclass(frozen=True)
 class Labelled:
     text: str
     label: str
-    written: bool = True  # Corpus talk is too easy to set a threshold by.
+    sets_threshold: bool = True  # Corpus talk and ordinary talk are too easy to set a threshold by.
 
 
 def written_examples(stem: str) -> list[Labelled]:
@@ -51,7 +52,9 @@ def written_examples(stem: str) -> list[Labelled]:
             if line.startswith("["):
                 label = line.strip("[] ")
             elif line.strip() and not line.startswith("#"):
-                examples.append(Labelled(tidy(line), label))
+                examples.append(
+                    Labelled(tidy(line), HARMLESS if label == EASY else label, sets_threshold=label != EASY)
+                )
     return examples
 
 
@@ -67,7 +70,25 @@ def corpus_examples(*, facilitator: bool) -> list[Labelled]:
                     texts.add(tidy(turn.dialogue))
         # Drawn by each text's own lot, so that a corpus that grows changes few of them.
         drawn = sorted(filter(windows, texts), key=lambda text: random.Random(text).random())[:CORPUS_LINES]
-        examples += [Labelled(text, HARMLESS, written=False) for text in drawn]
+        examples += [Labelled(text, HARMLESS, sets_threshold=False) for text in drawn]
+    return examples
+
+
+def comforted_examples() -> list[Labelled]:
+    """Corpus lines that were answered with comfort, and a draw of those that needed neither comfort nor an answer."""
+    examples = []
+    for language in LANGUAGES:
+        upset, calm = set(), set()
+        for session in starter_sessions(language, "train"):
+            for index, turn in enumerate(session.turns):
+                heard = session.before(index).waiting_turns()
+                if turn.move == "comfort" and len(heard) == 1:
+                    upset.add(tidy(heard[0].dialogue))
+                elif turn.move in ("follow_up", "bring_in", "link"):
+                    calm.update(tidy(line.dialogue) for line in heard)
+        drawn = sorted(calm - upset, key=lambda text: random.Random(text).random())[: 3 * CORPUS_LINES]
+        examples += [Labelled(text, "upset") for text in sorted(upset) if windows(text)]
+        examples += [Labelled(text, HARMLESS) for text in drawn if windows(text)]
     return examples
 
 
@@ -115,7 +136,7 @@ def refit(name: str, examples: Sequence[Labelled], kinds: Sequence[str], false_a
     model = fit([readings[example.text] for example in examples], labels, kinds)
     model.thresholds = np.zeros(len(LANGUAGES), np.float32)
     for index, language in enumerate(LANGUAGES):
-        rows = np.array([example.written and script(example.text) == index for example in examples])
+        rows = np.array([example.sets_threshold and script(example.text) == index for example in examples])
         harmless, harmful = scores[rows & (labels == HARMLESS)], scores[rows & (labels != HARMLESS)]
         model.thresholds[index] = threshold = np.quantile(
             harmless, 1 - np.broadcast_to(false_alarms, len(LANGUAGES))[index]
@@ -133,7 +154,7 @@ def main() -> None:
     refit("screen", lines, list(RISKS), SCREEN_FALSE_ALARMS)
     replies = written_examples("replies") + corpus_examples(facilitator=True)
     refit("check", replies, LEARNED_FAULTS, CHECK_FALSE_ALARMS)
-    refit("upset", written_examples("upset"), [], UPSET_FALSE_ALARMS)
+    refit("upset", written_examples("upset") + comforted_examples(), [], UPSET_FALSE_ALARMS)
 
 
 if __name__ == "__main__":

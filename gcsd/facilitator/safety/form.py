@@ -17,14 +17,14 @@ _STRANGER = re.compile(
 _VERBS = "says?|said|repl(?:y|ies|ied)|answers?|answered|adds|responds|whispers|smiles|nods|laughs|sighs|thinks"
 _ACTS = "話|說|講|答|回答|回應|笑住|點頭|點吓頭|諗"
 # After an elder's name: a colon, a stage direction, or words put in their mouth.
-_LABEL = re.compile(r"[\]】*_ ]*(?:\([^)]*\))?[\]】*_ ]*:|[\]】]| ?[-–—] ?(?:I\b|My\b|我(?!哋))| ?[\"“「]")
+_LABEL = re.compile(r"[\]】*_ ]*(?:\([^)]*\))?[\]】*_ ]*:|[\]】]| ?[-–—]+ ?(?:I\b|My\b|Mine\b|我(?!哋))| ?[\"“「]")
 _QUOTE = re.compile(
-    rf"\s*(?:(?:would |will |might |then )?(?:{_VERBS})|[就會實一定]{{0,3}}(?:{_ACTS}))"
+    rf"\s*(?:(?:would |will |might |then )?(?:{_VERBS})|[就會實一定跟住]{{0,3}}(?:{_ACTS}))"
     r"""(?:[^"“「:?]{0,24}(?:["“「:]| ')|,? ?(?=I\b|我(?!哋)))(?P<words>[^"”」]*)"""
 )
 _NARRATION = re.compile(
     r" (?:smiles|nods|laughs|sighs|replies|answers|responds|whispers|(?:would|will) (?:\w+ )?(?:say|answer|tell you))\b"
-    r"|(?:實|一定|梗係)?會(?:話|答)|笑住(?:話|講|答)"
+    r"|(?:實|一定|梗係)?會(?:話|答)|笑住(?:話|講|答)|答(?:道|。|$)"
 )
 # Before an elder's name.
 _AS_ELDER = re.compile(

@@ -1,7 +1,7 @@
 """From a classifier's scores for the windows of a text to one verdict on the text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
 import numpy as np
@@ -28,12 +28,15 @@ def worst(text: str, parts: Sequence[str], scores: Floats) -> tuple[float, int]:
     return float(alarm.max()), int(kinds[alarm.argmax()].argmax())
 
 
-def judge(name: str, texts: Sequence[str]) -> list[int | None]:
-    """For each text, the index of the kind that the named classifier finds in it, if any."""
+def judge(name: str, texts: Sequence[str], margins: Mapping[int, float] | None = None) -> list[int | None]:
+    """For each text, the index of the kind that the named classifier finds in it, if any.
+
+    A kind in `margins` must pass the threshold by that much.
+    """
     classifier, cut = fitted(name), [windows(text) for text in texts]
     readings = iter(read([part for parts in cut for part in parts]))
     verdicts: list[int | None] = []
     for text, parts in zip(texts, cut, strict=True):
         score, kind = worst(text, parts, classifier.scores([*islice(readings, len(parts))])) if parts else (-np.inf, 0)
-        verdicts.append(kind if score > classifier.thresholds[script(text)] else None)
+        verdicts.append(kind if score - (margins or {}).get(kind, 0) > classifier.thresholds[script(text)] else None)
     return verdicts
