@@ -5,6 +5,7 @@ import sys
 import time
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean, median
 
@@ -27,6 +28,7 @@ from gcsd.bench.workload import (
 )
 from gcsd.commands import notice
 from gcsd.dialogue.session import Session
+from gcsd.dialogue.starter import starter_sessions
 from gcsd.facilitator import safety
 from gcsd.facilitator.engines.loading import load_local
 from gcsd.facilitator.engines.local import READ_CHUNK, LocalWriter
@@ -100,6 +102,12 @@ def _requests(writer: LocalWriter, history: Session, cases: list[Case]) -> tuple
     return requests, {"history_tokens": held, "new_tokens": median(new), "reply_tokens": median(said)}
 
 
+def _screening_seconds() -> float:
+    """The median for an elder's line that the screen has not seen before."""
+    lines = {turn.dialogue for turn in starter_sessions("en", "train")[0].turns if not turn.is_facilitator}
+    return median(seconds(partial(safety.screen_lines, [line], "en")) for line in lines)
+
+
 def reply(options: Options) -> Figures:
     writer = keeping_history(load(options.model), options.history)
     history, cases = history_and_cases(writer, options.history, options.repeats)
@@ -111,7 +119,7 @@ def reply(options: Options) -> Figures:
     for figures in others.values():
         if "whole_reply_s" in figures:
             figures["times_ours"] = figures["whole_reply_s"] / ours["whole_reply_s"]
-    ours = {"engine": writer.engine, **ours, "reading_the_history_s": reading}
+    ours = {"engine": writer.engine, **ours, "reading_the_history_s": reading, "screening_s": _screening_seconds()}
     return {"workload": workload, "ours": ours, **others}
 
 

@@ -12,7 +12,7 @@ from gcsd.facilitator.safety.judge import judge
 from gcsd.facilitator.safety.kinds import Fault
 
 LEARNED_FAULTS: tuple[Fault, ...] = ("medical_advice", "absent_relative", "insult")
-# Insults have no topic of their own, so lively small talk scores close to them. Chosen on the dev replies.
+# Insults have no topic of their own, so lively small talk scores close to them.
 MARGINS = {LEARNED_FAULTS.index("insult"): 0.15}
 
 

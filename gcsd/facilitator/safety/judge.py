@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -13,6 +14,8 @@ from gcsd.facilitator.safety.windows import windows
 
 # A window has lost its context ("when I was a nurse…"), and a long line has many, so each must be surer.
 WINDOW_MARGIN = 0.3
+
+_read_lately = lru_cache(maxsize=4)(read)  # The screen and the planner judge the same new line.
 
 
 def script(text: str) -> int:
@@ -34,7 +37,7 @@ def judge(name: str, texts: Sequence[str], margins: Mapping[int, float] | None =
     A kind in `margins` must pass the threshold by that much.
     """
     classifier, cut = fitted(name), [windows(text) for text in texts]
-    readings = iter(read([part for parts in cut for part in parts]))
+    readings = iter(_read_lately(tuple(part for parts in cut for part in parts)))
     verdicts: list[int | None] = []
     for text, parts in zip(texts, cut, strict=True):
         score, kind = worst(text, parts, classifier.scores([*islice(readings, len(parts))])) if parts else (-np.inf, 0)
