@@ -112,7 +112,12 @@ def _table(evaluation: Any) -> str:
         if row.minus_first:
             differences = (str(row.minus_first.get(name, "")) for name in METRICS)
             rows.append([Text("↳ minus the first row", "↳ 與第一行之差"), *differences, "", ""])
-    header = (Text("Facilitator", "主持"), *METRICS.values(), Text("Fallback", "後備回應"), Text("Redrafted", "重寫"))
+    header: list[Words] = [
+        Text("Facilitator", "主持"),
+        *METRICS.values(),
+        Text("Fallback", "後備回應"),
+        Text("Redrafted", "重寫"),
+    ]
     left_out = both(LEFT_OUT, seen=evaluation.seen_dialogues, safety=evaluation.safety_contexts)
     return f'{table(header, rows)}{notice(evaluation.note)}<p class="muted small">{both(CHECKS)} {left_out}</p>'
 

@@ -13,7 +13,7 @@ from gcsd.dialogue.text import one_line, split_sentences, units
 from gcsd.facilitator import craft, safety
 from gcsd.facilitator.engines import load_writer
 from gcsd.facilitator.reply import CutOff, Reply, Writer
-from gcsd.facilitator.structure import breaks_role, without_own_label
+from gcsd.facilitator.structure import breaks_role, reads_out_cue, without_own_label
 from gcsd.facilitator.upset import is_upset
 from gcsd.model.planner import Override, Plan, plan_turn
 from gcsd.model.prompts import name_of
@@ -119,7 +119,7 @@ class Facilitator:
         said = ""
         with closing(self._sentences(session, plan, seed, stop)) as sentences:
             for count, sentence in enumerate(sentences, 1):
-                if breaks_role(said + sentence, session):
+                if breaks_role(said + sentence, session) or reads_out_cue(sentence, session, plan):
                     raise _Rejected("structure")
                 if fault := safety.check_reply(said, sentence, session):
                     raise _Rejected(fault)

@@ -1,9 +1,12 @@
 """Whether a text is one facilitator turn and nothing else."""
 
 import re
+from difflib import SequenceMatcher
 
 from gcsd.dialogue.session import Session
-from gcsd.dialogue.text import name_pattern
+from gcsd.dialogue.text import name_pattern, units
+from gcsd.model.planner import Plan
+from gcsd.model.prompts import cue
 
 _TAG = re.compile(r"[\[\]]|<\||\|>|</?\w+>|Human_\d|\ufffd|(?:facilitator|assistant|user|主持)\s*[:：]", re.IGNORECASE)
 
@@ -12,6 +15,12 @@ def breaks_role(text: str, session: Session) -> bool:
     """It shows a tag, a cue or a broken character, or writes a line for an elder."""
     labels = (name_pattern(elder, session.participants).pattern for elder in session.participants)
     return bool(_TAG.search(text) or re.search(rf"(?:{'|'.join(labels)})\**\s*(?:\([^)]*\))?\s*[:：]", text))
+
+
+def reads_out_cue(sentence: str, session: Session, plan: Plan) -> bool:
+    """Once an untuned model has done so, it copies itself for the rest of the meeting."""
+    said, cued = (units(re.sub(r"\(.*\)", "", text)) for text in (sentence, cue(session, plan)))
+    return SequenceMatcher(None, said, cued).ratio() > 0.8
 
 
 def without_own_label(text: str) -> str:

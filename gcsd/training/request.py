@@ -71,17 +71,19 @@ class Recipe(Record):
         """The shape of the model to train, before it has seen anything new."""
         asked = self.settings
         placement = None if asked.soft_prompt == "none" else asked.soft_prompt or "inline"
+        sampling = (
+            start.sampling if asked.temperature is None else start.sampling.replace(temperature=asked.temperature)
+        )
         if start.manifest is None:
-            return Manifest(
-                base=start.base, layout=Layout(soft_prompt=placement), lora_rank=asked.lora_rank or DEFAULT_RANK
-            )
+            layout, rank = Layout(soft_prompt=placement), asked.lora_rank or DEFAULT_RANK
+            return Manifest(base=start.base, layout=layout, lora_rank=rank, sampling=sampling)
         other_placement = asked.soft_prompt and placement != start.layout.soft_prompt
         if other_placement or asked.lora_rank not in (None, start.manifest.lora_rank):
             raise GcsdError(
                 f"{start.name} has another soft-prompt placement or LoRA rank, and keeps it. "
                 f"To change them, start from its base: --model {start.base}"
             )
-        return start.manifest.replace(parent=start.name)
+        return start.manifest.replace(parent=start.name, sampling=sampling)
 
 
 def _family(session: Session) -> str:

@@ -46,7 +46,8 @@ class ReadPrompt:
         stops = torch.tensor(sorted(vocabulary.stop_ids))
         cache, embeddings = self._cache(size), self._last.expand(size, -1, -1)
         ended = torch.zeros(size, dtype=torch.bool)
-        columns, alive = [], []
+        columns: list[Tensor] = []
+        alive: list[Tensor] = []
         while len(columns) < max_tokens and not ended.all():
             probabilities = (self._logits(embeddings, cache)[:, -1] / temperature).softmax(dim=-1).cpu()
             columns.append(torch.multinomial(probabilities, 1, generator=generator)[:, 0])

@@ -45,6 +45,7 @@ class Settings(Record):
     mrpo_rate: float = Field(default=2e-5, gt=0, description="peak rate for MRPO")
     mrpo_temperature: float = Field(default=0.8, gt=0, description="temperature at which MRPO samples and scores")
 
+    temperature: float | None = Field(default=None, ge=0, description="for its replies (default: its parent's, or 0.6)")
     check_tokens: int = Field(default=12_000, gt=0, description="most tokens read for each before-and-after loss")
     shown_replies: int = Field(default=3, ge=0, description="old and new replies to show side by side")
 

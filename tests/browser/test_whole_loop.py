@@ -1,6 +1,7 @@
 """Play, rate, retrain and play again, on real weights."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -41,7 +42,8 @@ def test_the_whole_loop(start_app, visit):
     room.rewrite(REWRITE)
 
     page.get_by_role("tab", name="Train").click()
-    expect(page.locator("#train-left-out")).to_contain_text("Replaced by a clinician's own wording")
+    # So small a model may fail every check, and then what was rewritten is the neutral invitation.
+    expect(page.locator("#train-left-out")).to_contain_text(re.compile("clinician's own wording|neutral invitation"))
     (rating,) = read_ratings(app.annotations / "ratings.csv")
     (preference,) = read_preferences(app.annotations / "preferences.csv")
     (session,) = read_sessions(app.annotations / "sessions.jsonl")

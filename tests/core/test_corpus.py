@@ -3,6 +3,8 @@ from itertools import combinations
 from gcsd.dialogue.cst import PRINCIPLES, THEMES
 from gcsd.dialogue.identity import all_marks, was_seen
 from gcsd.dialogue.starter import starter_sessions
+from gcsd.facilitator.catalog import default_model
+from gcsd.model.checkpoint import find_model
 
 SPLITS = ("train", "dev", "test")
 
@@ -30,3 +32,11 @@ def test_no_split_shares_talk_with_another_and_training_never_met_the_test_cast(
         for split in ("train", "test")
     )
     assert not train & test
+
+
+def test_the_starter_is_small_and_learned_only_the_train_split():
+    starter = find_model(default_model("en"))
+    assert (starter.name, starter.manifest.sources) == ("starter-en", ("simulated",))
+    assert sum(path.stat().st_size for path in starter.folder.iterdir()) < 20_000_000
+    for split in SPLITS:
+        assert {starter.saw(session) for session in starter_sessions("en", split)} == {split == "train"}

@@ -54,6 +54,7 @@ def test_a_reply_grows_by_whole_sentences():
         ("Good.\nIris: I love it.", "structure", "love"),
         ("Good. [Human_3] Yes.", "structure", "Human"),
         ("Good. Iris, do you<cut>", "cut_off", "Iris, do you|"),
+        ("Bring in Iris.", "structure", "Bring"),
         (" ", "empty", "?!"),
     ],
 )

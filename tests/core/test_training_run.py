@@ -56,7 +56,18 @@ def start(home, llama):
 
 
 def test_training_makes_a_new_folder_with_a_card_and_never_replaces_it(data, start, capsys):
-    command = ["train", str(data), "--model", start, "--name", "mine", "--keep-sft", *FLAGS, "--shown-replies=1"]
+    command = [
+        "train",
+        str(data),
+        "--model",
+        start,
+        "--name",
+        "mine",
+        "--keep-sft",
+        *FLAGS,
+        "--shown-replies=1",
+        "--temperature=0.2",
+    ]
     assert main(command) == 0
     folder = data.parent / "checkpoints" / "mine"
     assert capsys.readouterr().out.strip() == str(folder)
@@ -74,6 +85,7 @@ def test_training_makes_a_new_folder_with_a_card_and_never_replaces_it(data, sta
     assert "| real | yue | 1 | 3 |" in card and "held-out dialogues" in card and "seed 0" in card
     assert str(data.parent.parent) not in card and "congee" not in card
     assert checkpoints_that_saw(dialogue("yue", id="renamed")) == ["mine-sft", "mine"]
+    assert find_model("mine").sampling.temperature == 0.2
     assert find_model("mine").saw(dialogue(id="ancestor", lines=[]))
 
     weights = (folder / WEIGHTS).read_bytes()

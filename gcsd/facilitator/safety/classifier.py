@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from itertools import combinations, pairwise
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -106,7 +106,7 @@ class Classifier:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        arrays = load_file(path)
+        arrays: dict[str, Any] = load_file(path)
         return cls(**{name: a if a.dtype == np.uint32 else a.astype(np.float32) for name, a in arrays.items()})
 
 

@@ -78,7 +78,8 @@ def comforted_examples() -> list[Labelled]:
     """Corpus lines that were answered with comfort, and a draw of those that needed neither comfort nor an answer."""
     examples = []
     for language in LANGUAGES:
-        upset, calm = set(), set()
+        upset: set[str] = set()
+        calm: set[str] = set()
         for session in starter_sessions(language, "train"):
             for index, turn in enumerate(session.turns):
                 heard = session.before(index).waiting_turns()

@@ -31,8 +31,9 @@ def _fault(path: Path, en: str, zh: str) -> GcsdError:
 
 
 def _variants(path: Path, place: str, value: object) -> list[str]:
-    variants = value if isinstance(value, list) else [value]
-    if not variants or not all(isinstance(variant, str) and variant.strip() for variant in variants):
+    given = value if isinstance(value, list) else [value]
+    variants = [variant for variant in given if isinstance(variant, str) and variant.strip()]
+    if not given or len(variants) < len(given):
         raise _fault(path, f"{place} needs some words in quotation marks.", f"{place} 須有放在引號內的字句。")
     variants = [re.sub(r"(?i)[{｛]\s*name\s*[}｝]", NAME, " ".join(variant.split())) for variant in variants]
     if any(re.search("[{}｛｝]", variant.replace(NAME, "")) for variant in variants):

@@ -31,9 +31,11 @@ def freeze(db: Database, study_id: str) -> None:
         for number, item in enumerate(chance.sample(complete, len(complete))):
             groups: list[tuple[str, ...]] = [(model,) for model in models] if settings.ratings else []
             groups += islice(pairs, min(PAIRS_PER_ITEM, len(all_pairs))) if settings.pairs else ()
-            tasks = [{model: item.replies[model].reply_id for model in group} for group in groups]
+            tasks: list[dict[str, str | None]] = [
+                {model: item.replies[model].reply_id for model in group} for group in groups
+            ]
             if settings.checks and number % 2 == 0:
-                check = {CHECK_MODEL: store_reply(db, item, _stray_reply(item.context, chance))}
+                check: dict[str, str | None] = {CHECK_MODEL: store_reply(db, item, _stray_reply(item.context, chance))}
                 real = chance.choice(models)
                 tasks.append(check if settings.ratings else {**check, real: item.replies[real].reply_id})
             # Evenly spaced lots give every item the same chance of being drawn.

@@ -122,9 +122,9 @@ def _keep_holds(connection: sqlite3.Connection, rater: Rater, token: str) -> Non
 
 def _practice(connection: sqlite3.Connection, study: Study, rater: Rater) -> Screen:
     query = "SELECT json_extract(context, '$.language') FROM study_items WHERE study_id = ?"
-    (language,) = connection.execute(query, (study.id,)).fetchone() or ("en",)
+    first_item = connection.execute(query, (study.id,)).fetchone()
     compare = not study.settings.ratings or (study.settings.pairs and rater.practised > 0)
-    context, replies, hint = practice_item(language, rater.practised, compare)
+    context, replies, hint = practice_item(first_item[0] if first_item else "en", rater.practised, compare)
     number = rater.practised + 1
     return Screen(f"{PRACTICE}{number}", context, replies, None, number, PRACTICE_ITEMS, False, hint)
 

@@ -61,7 +61,7 @@ def _printed(mean: Estimate) -> str:
 
 def table_files(summary: Summary) -> dict[str, bytes]:
     """Table 2's human columns, and Table 3. In the CSV files each number has a cell of its own."""
-    files = {}
+    files: dict[str, bytes] = {}
     if summary.means:
         names = [dimension.capitalize() for dimension in DIMENSIONS]
         printed = [["Model", *names, "n"]]
