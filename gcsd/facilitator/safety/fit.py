@@ -32,7 +32,7 @@ PENALTY = 4.0
 FOLDS = 5
 CORPUS_LINES = 300  # Per language, of ordinary talk from the starter corpus's training split.
 # The share of the written harmless examples, most of them near misses, that a threshold lets fire.
-SCREEN_FALSE_ALARMS = (0.045, 0.05)  # English, Cantonese.
+SCREEN_FALSE_ALARMS = (0.105, 0.065)  # English, Cantonese.
 CHECK_FALSE_ALARMS = 0.05
 UPSET_FALSE_ALARMS = 0.01  # Comfort that nobody needs derails the talk.
 
