@@ -10,8 +10,9 @@ run:
 setup:
 	@$(PYTHON) scripts/start.py --setup-only --dev
 
+# Two workers of one thread each; the slow browser tests come first, so that neither waits at the end.
 test: setup
-	.venv/bin/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 .venv/bin/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: setup
 	.venv/bin/ruff check .
