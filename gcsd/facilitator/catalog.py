@@ -9,21 +9,14 @@ from gcsd.model.checkpoint import MANIFEST, ModelSource, readable_checkpoints
 from gcsd.model.hub import cached_folder
 from gcsd.wording import Text
 
-
-@dataclass(frozen=True)
-class Base:
-    megabytes: int
-    checked: tuple[Language, ...] = ()  # Languages in which its replies have been read (docs/facilitator.md).
-
-
 SMALL_BASE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 CANTONESE_BASE = "Qwen/Qwen3-1.7B"
-BASES = {
-    SMALL_BASE: Base(730, checked=("en",)),
-    "HuggingFaceTB/SmolLM2-1.7B-Instruct": Base(3400),
-    CANTONESE_BASE: Base(4100),
-    "Qwen/Qwen3-4B": Base(8100),
-    "HuggingFaceTB/SmolLM2-135M-Instruct": Base(270),
+BASE_MEGABYTES = {
+    SMALL_BASE: 730,
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": 3400,
+    CANTONESE_BASE: 4100,
+    "Qwen/Qwen3-4B": 8100,
+    "HuggingFaceTB/SmolLM2-135M-Instruct": 270,
 }
 
 STARTER = Text(
@@ -40,7 +33,7 @@ class Offer:
     name: str  # What `load_facilitator` and `--model` take.
     description: Text
     tuned: bool  # In this language.
-    checked: bool  # In this language.
+    checked: bool  # Its replies in this language have been measured (docs/facilitator.md).
     remote: bool = False
     downloaded: bool = True
     megabytes: int | None = None  # The base's download, where it is known.
@@ -57,27 +50,26 @@ def _speaks(base: str, language: Language) -> bool:
 
 
 def _offer(source: ModelSource, language: Language) -> Offer:
-    known = BASES.get(source.base)
     if source.manifest is None:
-        description, checked = UNTUNED, bool(known and language in known.checked)
+        description = UNTUNED
     elif source.name == STARTER_NAME:
-        description, checked = STARTER, True
+        description = STARTER
     else:
         parent = (source.manifest.parent or source.base).replace("\\", "/").rpartition("/")[2]
-        description, checked = Text(RETRAINED("en", parent=parent), RETRAINED("zh", parent=parent)), False
+        description = Text(RETRAINED("en", parent=parent), RETRAINED("zh", parent=parent))
     return Offer(
         source.name,
         description,
         tuned=source.manifest is not None and language in source.manifest.languages,
-        checked=checked,
+        checked=source.name == STARTER_NAME,
         downloaded=cached_folder(source.base) is not None,
-        megabytes=known.megabytes if known else None,
+        megabytes=BASE_MEGABYTES.get(source.base),
     )
 
 
 def offered(language: Language) -> list[Offer]:
     """The default first. It is read afresh each time, so a new checkpoint needs no restart."""
-    sources = [*readable_checkpoints(), *(ModelSource(name, name) for name in BASES)]
+    sources = [*readable_checkpoints(), *(ModelSource(name, name) for name in BASE_MEGABYTES)]
     offers = [_offer(source, language) for source in sources if _speaks(source.base, language)]
     offers += [Offer(endpoint.name, REMOTE, tuned=False, checked=False, remote=True) for endpoint in saved_endpoints()]
     return sorted(offers, key=lambda offer: offer.name != default_model(language))
