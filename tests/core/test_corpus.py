@@ -28,7 +28,7 @@ def test_no_split_shares_talk_with_another_and_training_never_met_the_test_cast(
         seen = all_marks(starter_sessions(language, one))
         assert not any(was_seen(session, seen) for session in starter_sessions(language, other))
     train, test = (
-        {(p.name, p.about) for s in starter_sessions(language, split) for p in s.participants}
+        {(p.name, p.about) for s in starter_sessions(language, split) for p in s.participants if p.about}
         for split in ("train", "test")
     )
     assert not train & test

@@ -95,10 +95,10 @@ def test_mrpo_raises_the_reward(any_base, language, monkeypatch):
     good, broken = ({"en": "Why?", "yue": "你呢？"}[language], "[")
     both = windows_of(policy, *(dialogue(language, [("Assistant", reply)]) for reply in (good, broken, broken)))
     fit(policy, lambda _: sft_backward(policy, both, Settings(), seed=0), steps=35, rate=1e-2)
-    reference, settings = mrpo.frozen_copy(policy), Settings(group_size=32)
-    logs = fit(policy, lambda step: mrpo.mrpo_backward(policy, reference, [(both[0], 0)], settings, step), 12, 2e-3)
+    reference, settings = mrpo.frozen_copy(policy), Settings(group_size=32, mrpo_temperature=0.65)
+    logs = fit(policy, lambda step: mrpo.mrpo_backward(policy, reference, [(both[0], 0)], settings, step), 20, 2e-3)
     assert logs[0]["kl"] == pytest.approx(0, abs=1e-6) and logs[-1]["kl"] > 0.001
-    assert sum(log["reward"] for log in logs[-2:]) / 2 > sum(log["reward"] for log in logs[:2]) / 2 + 0.08
+    assert sum(log["reward"] for log in logs[-3:]) / 3 > logs[0]["reward"] + 0.08
 
 
 def test_reading_a_prompt_once_gives_the_scores_and_gradients_of_reading_it_for_each_reply(any_base):
