@@ -10,6 +10,7 @@ from gcsd.bench.options import Figures, Options
 from gcsd.bench.shapes import QWEN2_5_3B, random_base
 from gcsd.bench.training import new_policy, rollout_prompts, step_timer, typical_meeting
 from gcsd.bench.workload import ScriptedWriter, history_and_cases
+from gcsd.model.kernels import fast_dtype
 from gcsd.model.layout import Layout
 from gcsd.training.mrpo import frozen_copy, mrpo_backward
 from gcsd.training.settings import Settings
@@ -24,8 +25,8 @@ def _with_peak(device: str, measure: Callable[[], Figures]) -> Figures:
 
 
 def _training(base: str, device: str, options: Options) -> Figures:
-    narrow = device == "cuda" and torch.cuda.is_bf16_supported()
-    policy, settings = new_policy(base, Layout(), torch.bfloat16 if narrow else torch.float32).to(device), Settings()
+    narrow = fast_dtype() == torch.bfloat16
+    policy, settings = new_policy(base, Layout(), fast_dtype()).to(device), Settings()
     timed, reference = step_timer(policy), frozen_copy(policy)
 
     def fastest(backward: Callable[[], object]) -> Figures:

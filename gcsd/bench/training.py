@@ -13,6 +13,7 @@ from gcsd.bench.options import Figures, Options
 from gcsd.bench.workload import meetings
 from gcsd.dialogue.session import Example
 from gcsd.model.checkpoint import Manifest, Sampling
+from gcsd.model.kernels import fast_dtype
 from gcsd.model.layout import PROMPTED, Layout
 from gcsd.model.policy import Policy
 from gcsd.training.mrpo import frozen_copy, mrpo_backward
@@ -53,6 +54,13 @@ def _turns(windows: Sequence[Window]) -> int:
     return sum(len(window.turns) for window in windows)
 
 
+def _bf16_step_seconds(options: Options, batch: Sequence[Window]) -> float:
+    policy = new_policy(options.train_model, Layout(), torch.bfloat16)
+    backward = torch.autocast("cpu", torch.bfloat16)(partial(sft_backward, policy, batch, Settings(), seed=0))
+    timed = step_timer(policy)
+    return min(timed(backward) for _ in range(options.steps + 1))  # The first is a warm-up.
+
+
 def sft(options: Options) -> Figures:
     policy, settings = new_policy(options.train_model, Layout()), Settings()
     inline, timed = typical_meeting(policy), step_timer(policy)
@@ -69,7 +77,10 @@ def sft(options: Options) -> Figures:
     prefix = typical_meeting(policy)
     sampled = prefix[1::3]  # Spread evenly, so they are as long on average as all of them.
     inline_rate, prefix_rate = _turns(inline) / with_csfal, _turns(sampled) / step(sampled, settings)
-    return {
+    narrow = {}
+    if fast_dtype() == torch.bfloat16 and not torch.cuda.is_available():
+        narrow["bf16"] = {"times_fp32": with_csfal / _bf16_step_seconds(options, inline)}
+    return narrow | {
         "model": options.train_model,
         "inline": {"turns": _turns(inline), "tokens": sum(w.tokens for w in inline), "turns_per_s": inline_rate},
         "prefix": {

@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             settings.add_argument(flag, metavar="X", help=described)
 
 
-def _set_up(args: argparse.Namespace) -> None:
+def _set_up(args: argparse.Namespace, processes: int) -> None:
     request = Request(
         model=args.model,
         preset=args.preset,
@@ -56,7 +56,7 @@ def _set_up(args: argparse.Namespace) -> None:
         notice(f"Cleaning: {count} {rule}")
     Run.create(args.name, recipe)
     if seconds := estimate_seconds(recipe):
-        notice(f"Estimated time: {seconds / 60:.0f} min")
+        notice(f"Estimated time: {seconds / processes / 60:.0f} min")
 
 
 def _show_progress(progress: Progress) -> None:
@@ -79,7 +79,7 @@ def _show_result(result: Result) -> None:
 def run(args: argparse.Namespace) -> None:
     accelerator = make_accelerator()
     if accelerator.is_main_process and not args.resume:
-        _set_up(args)
+        _set_up(args, accelerator.num_processes)
     accelerator.wait_for_everyone()
     training = Run(args.name)
     folder = train(training, accelerator, _show_progress)

@@ -13,6 +13,7 @@ from transformers.utils.logging import set_tqdm_hook
 from gcsd.model.checkpoint import MANIFEST, WEIGHTS, Manifest, ModelSource, damaged
 from gcsd.model.context import ModelInput
 from gcsd.model.hub import local_folder
+from gcsd.model.kernels import BLOCKWISE, LeanLora
 from gcsd.model.soft_prompt import GroupEmbedding
 from gcsd.model.vocabulary import SPEAKERS, Vocabulary
 
@@ -60,7 +61,11 @@ class Policy(nn.Module):
         self.manifest = manifest
         self.vocabulary = Vocabulary(local_folder(manifest.base))
         lora = LoraConfig(r=manifest.lora_rank, lora_alpha=2 * manifest.lora_rank, target_modules="all-linear")
-        self.lm = get_peft_model(load_base(manifest.base, dtype), lora)
+        lora._register_custom_module({nn.Linear: LeanLora})
+        base = load_base(manifest.base, dtype)
+        if dtype == torch.bfloat16:
+            base.set_attn_implementation(BLOCKWISE)
+        self.lm = get_peft_model(base, lora)
         table = self.lm.get_input_embeddings().weight[: self.vocabulary.size]
         self.group = GroupEmbedding(self.vocabulary.size, table.shape[1], manifest.layout.soft_prompt is not None)
         with torch.no_grad():
@@ -105,8 +110,8 @@ class Policy(nn.Module):
 
     def recompute_activations(self, recompute: bool) -> None:
         """Trades about a third more time for most of training's memory."""
-        if recompute and not self.decoder.is_gradient_checkpointing:
-            self.decoder.gradient_checkpointing_enable({"use_reentrant": False})
+        if recompute and not self.decoder.is_activation_checkpointing:
+            self.decoder.activation_checkpointing_enable()
         for layer in self.decoder.layers:
             layer.training = recompute  # Only the layer itself, so that dropout inside it stays off.
 

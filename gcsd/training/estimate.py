@@ -7,12 +7,14 @@ import torch
 
 from gcsd.model.checkpoint import find_model
 from gcsd.model.hub import cached_folder
+from gcsd.model.kernels import fast_dtype
 from gcsd.model.vocabulary import Vocabulary
 from gcsd.training.request import Recipe
 from gcsd.training.schedule import make_schedule
 
 START_UP_SECONDS = 20
 MATMUL_SHARE = 0.65  # A whole model runs at about this share of the speed of its matrix products.
+CPU_BF16_GAIN = 1.8  # Far less than the products' own gain, since the rest of a step is no faster.
 
 
 @cache
@@ -24,7 +26,8 @@ def _operations_per_second() -> float:
         start = time.perf_counter()
         (matrix @ matrix)[0, 0].item()
         seconds.append(time.perf_counter() - start)
-    return 2 * 1024**3 / min(seconds)
+    gain = CPU_BF16_GAIN if not on_gpu and fast_dtype() == torch.bfloat16 else 1
+    return gain * 2 * 1024**3 / min(seconds)
 
 
 def estimate_seconds(recipe: Recipe) -> float | None:

@@ -56,6 +56,14 @@ def window_losses(policy: Policy, window: ModelInput, session: Session, settings
     return Losses(generation, csfal, nothing if smoothness is None else smoothness)
 
 
+def share_of(batch: Sequence[Window], rank: int, processes: int) -> list[int]:
+    """Places in the batch. The longest window left goes to the process with least to read, so that none waits long."""
+    shares: list[list[int]] = [[] for _ in range(processes)]
+    for place in sorted(range(len(batch)), key=lambda place: -batch[place].tokens):
+        min(shares, key=lambda share: sum(batch[taken].tokens for taken in share)).append(place)
+    return sorted(shares[rank])
+
+
 def sft_backward(
     policy: Policy, batch: Sequence[Window], settings: Settings, seed: int, rank: int = 0, processes: int = 1
 ) -> dict[str, float]:
@@ -63,7 +71,7 @@ def sft_backward(
     tokens = sum(window.target_tokens for window in batch)
     turns = sum(len(window.turns) for window in batch)
     totals = dict.fromkeys(("loss", "generation", "csfal", "smoothness"), 0.0)
-    for place in range(rank, len(batch), processes):
+    for place in share_of(batch, rank, processes):
         window = batch[place]
         for built in window.build(policy.vocabulary, policy.manifest.layout, random.Random(f"{seed}/{place}")):
             sums = window_losses(policy, built, window.example.session, settings)

@@ -18,9 +18,11 @@ from gcsd.dialogue.session import Session
 from gcsd.home import checkpoints_dir
 from gcsd.model.checkpoint import CARD, find_model, new_checkpoint_folder
 from gcsd.model.context import Context
+from gcsd.model.kernels import fast_dtype
 from gcsd.model.layout import Layout
 from gcsd.model.planner import plan_turn
 from gcsd.model.policy import Policy
+from gcsd.study.mirror import replace_file
 from gcsd.training.card import model_card
 from gcsd.training.mrpo import frozen_copy, mrpo_backward
 from gcsd.training.progress import Comparison, Measurement, Progress, Result
@@ -234,17 +236,15 @@ class Trainer:
         }
         result = Result(before=before, after=after, comparisons=tuple(comparisons), learned_turns=len(learned))
         folder = self._publish(self.run.name, before, after)
-        partial = self.run.result_file.with_suffix(".partial")
-        partial.write_text(result.model_dump_json(), encoding="utf-8")
-        partial.replace(self.run.result_file)
+        replace_file(self.run.result_file, result.model_dump_json().encode())
         self.run.state_file.unlink()
         return folder
 
 
 def make_accelerator() -> Accelerator:
-    """bf16 on a GPU that has it; fp32 on a CPU."""
-    on_gpu = torch.cuda.is_available()
-    return Accelerator(cpu=not on_gpu, mixed_precision="bf16" if on_gpu and torch.cuda.is_bf16_supported() else "no")
+    return Accelerator(
+        cpu=not torch.cuda.is_available(), mixed_precision="bf16" if fast_dtype() == torch.bfloat16 else "no"
+    )
 
 
 def train(run: Run, accelerator: Accelerator, report: Callable[[Progress], None] = lambda _: None) -> Path | None:
