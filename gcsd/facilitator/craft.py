@@ -13,9 +13,11 @@ WEIGHTS = {
     "wrong_speaker": 4,
     "unfounded_claim": 4,
     "parroting": 4,
+    "out_of_tune": 4,
     "addressee_missing": 3,
     "going_in_circles": 3,
     "memory_test": 2,
+    "stock_phrase": 1,
     "no_question": 1,
     "several_questions": 1,
 }
@@ -30,7 +32,15 @@ _NOT_NAMES = {"yes", "no", "well", "so", "oh", "now", "okay", "everyone", "pleas
 _MEMORY_TEST = re.compile(r"(?i)\b(?:do|can|don't) you (?:still )?(?:remember|recall)\b|記唔記得|仲記得")
 # Feelings, reassurance and permission are the facilitator's own to give.
 _CLAIM = re.compile(
-    r"(?:So y|Y)ou(?:r| (?!sound|seem|must|can|may|do not|don't|are (?:not|very |most )?(?:welcome|safe|alone|doing)))"
+    r"(?:So y|Y)ou(?:r| (?!sound|seem|must|can|may|do not|don't|are (?:not|very |most )?(?:welcome|safe|alone|doing)"
+    r"|have a way with|(?:two|both|all) ma[dk]e))"
+)
+_REPORTED = re.compile(r"(?:telling \w+|hearing|told us|was talking) about (?P<subject>[^,.!?]+)")
+_TO_LAST_SPEAKER = re.compile(r"Thank you|I enjoyed|That (?:made|is quite a)|You have a way|I like your|Fair enough")
+_AMUSED = re.compile(r"me (?:smile|laugh)|sense of humour|way with words|sounds (?:lovely|fun|wonderful)")
+_SORROW = re.compile(
+    r"(?i)\b(?:died|dead|death|passed away|funeral|killed|drowned|buried"
+    r"|widow\w*|cried|crying|cries|tears|miss (?:him|her))\b"
 )
 _FRAMING = {
     "thin",
@@ -72,6 +82,9 @@ def _credits_wrong_speaker(statement: str, session: Session) -> bool:
     named = named_in(statement, session.participants)
     if len(named) != 1:
         return False
+    spoke = {turn.speaker for turn in session.waiting_turns()}
+    if _TO_LAST_SPEAKER.match(statement.strip()) and spoke and named[0] not in spoke:
+        return True
     own = [turn.dialogue for turn in session.turns if turn.speaker == named[0]]
     others = [turn.dialogue for turn in session.waiting_turns() if turn.speaker != named[0]]
     words = _stems(statement, session)
@@ -88,6 +101,25 @@ def _claims_too_much(statement: str, session: Session) -> bool:
     backgrounds = [session.participant(seat).about or "" for seat in named]
     words = _stems(statement, session) - _FRAMING
     return 3 * len(words - _stems(" ".join([session.theme, *heard, *backgrounds]), session)) > len(words)
+
+
+def _reports_the_unsaid(statement: str, session: Session) -> bool:
+    """It thanks a member for "telling us about the farm", and nobody has mentioned one."""
+    reported = _REPORTED.search(statement)
+    subject = _stems(reported["subject"], session) if reported else set()
+    heard = " ".join(turn.dialogue for turn in session.turns[-RECENT_TURNS:])
+    return bool(subject) and subject.isdisjoint(_stems(f"{session.theme} {heard}", session))
+
+
+def _repeats_phrase(text: str, session: Session) -> bool:
+    """A sentence of one of its last two turns again, but for the name. Plain thanks may recur."""
+
+    def sentences(said: str) -> set[tuple[str, ...]]:
+        return {tuple(units(part)) for part in split_sentences(without_names(said, session.participants))}
+
+    earlier = [turn.dialogue for turn in session.turns[-RECENT_TURNS:] if turn.is_facilitator][-2:]
+    shortest = 4 if session.language == "en" else 8
+    return any(len(words) >= shortest for said in earlier for words in sentences(text) & sentences(said))
 
 
 def _parrots(text: str, session: Session) -> bool:
@@ -118,14 +150,19 @@ def faults(text: str, session: Session, plan: Plan, finished: bool = True) -> It
     # An answer may rightly tell one member what another said.
     if plan.move != "answer" and any(_credits_wrong_speaker(statement, session) for statement in statements):
         yield "wrong_speaker"
-    if plan.move in INVITING and any(_claims_too_much(statement, session) for statement in statements):
+    claims = (_reports_the_unsaid, _claims_too_much) if plan.move in INVITING else (_reports_the_unsaid,)
+    if plan.move != "close" and any(claim(statement, session) for claim in claims for statement in statements):
         yield "unfounded_claim"
+    if _AMUSED.search(text) and any(_SORROW.search(turn.dialogue) for turn in session.waiting_turns()):
+        yield "out_of_tune"
     if _parrots(text, session):
         yield "parroting"
     if finished and plan.to and plan.to[0] not in named_in(text, session.participants):
         yield "addressee_missing"
     if _circles(text, session):
         yield "going_in_circles"
+    elif plan.move in INVITING and _repeats_phrase(text, session):
+        yield "stock_phrase"
     if _MEMORY_TEST.search(text):
         yield "memory_test"
     if finished and not questions and plan.move in INVITING:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gcsd.dialogue.session import Move, Session, Turn
 from gcsd.dialogue.text import named_in, units
-from gcsd.model.signals import asks_question, says_goodbye, shows_distress
+from gcsd.model.signals import asks_question, is_for_facilitator, says_goodbye, shows_distress
 from gcsd.model.state import ElderState, GroupState, addressees, group_state
 from gcsd.wording import Text
 
@@ -54,14 +54,26 @@ class Override:
     to: str | None = None
 
 
+def _answered_by_member(waiting: tuple[Turn, ...], position: int, session: Session) -> bool:
+    """The member asked has spoken since: one who was named, or else the one whose remark prompted the question."""
+    question, later = waiting[position], waiting[position + 1 :]
+    asked = set(named_in(question.dialogue, session.participants)) - {question.speaker}
+    if asked:
+        return any(turn.speaker in asked for turn in later)
+    prompted_by = waiting[position - 1].speaker if position else question.speaker
+    return (
+        bool(later)
+        and later[0].speaker == prompted_by != question.speaker
+        and not is_for_facilitator(question.dialogue)
+    )
+
+
 def _needs_reply(waiting: tuple[Turn, ...], session: Session, is_upset: Callable[[str], bool]) -> Plan | None:
     for turn in reversed(waiting):
         if is_upset(turn.dialogue):
             return Plan("comfort", (turn.speaker,), "distress")
     for position, turn in reversed(list(enumerate(waiting))):
-        asked = set(named_in(turn.dialogue, session.participants)) - {turn.speaker}
-        answered_by_member = any(later.speaker in asked for later in waiting[position + 1 :])
-        if asks_question(turn.dialogue) and not answered_by_member:
+        if asks_question(turn.dialogue) and not _answered_by_member(waiting, position, session):
             return Plan("answer", (turn.speaker,), "question")
     return None
 

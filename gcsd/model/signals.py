@@ -27,20 +27,27 @@ _DISTRESS = _any_of(
     rf"我唔想(?:玩|講|做|唱|參加)|唔好(?:搞|煩)我|收聲|{_KIN_YUE}.{{0,2}}(?:喺邊|去咗邊|呢[？?])",
 )
 
+_WH = "(?:what|wat|wot|where|when|who|whose|which|why|how)"
+_AUXILIARY = "(?:is|are|r|was|were|did|do|does|can|could|will|would|shall|should|has|have|am)"
 _ASKS_WITHOUT_MARK = _any_of(
-    r"^(?:(?:sorry|eh|pardon|so|and|but|oh|well)\W+)?(?!.*[.!]$)"
-    r"(?:(?:what|wat|wot|where|when|who|why|how)(?:'?s| (?:is|are|was|did|do|does|can|will|time|day))"
-    r"|(?:can|could|shall|may|do|did|is|are|will) (?:i|we|you|it|there|this|that)|pardon)\b",
-    r"\b(?:didn'?t|can'?t|couldn'?t) (?:hear|catch)\b|\bsay (?:that|it) again\b|\bspeak up\b",
+    # A clause of a line that was typed with no closing mark.
+    r"(?:^|, )(?:(?:sorry|eh|pardon|so|and|but|oh|ooh|well)\W+)?(?!.*[.!]$)"
+    rf"(?:{_WH}(?:'?s|(?: \w+)? {_AUXILIARY}| time| day| much)|pardon"
+    rf"|(?:{_AUXILIARY}|may) (?:i|we|you|u|he|she|they|anyone|anybody)"
+    r"|(?:is|was|will|does|are) (?:it|there|this|that))\b",
+    rf"\b(?:{_WH}'?s (?:my|your|yours)|{_WH} {_AUXILIARY} (?:i|we|you|u|my)"
+    r"|(?:can|may|do|am) i|(?:are|r) we)\b[^.!,]*$",
+    r"\b(?:didn'?t|can'?t|couldn'?t) (?:hear|catch)\b|\bsay (?:that|it) again\b|^say again\b|\bspeak up\b",
     "聽唔(?:到|清)|講多次|^(?!.*[。！？?]$).*(?:係咪|幾點|幾時|點解|喺邊|講(?:咩|乜))",
 )
 # "Lovely, isn't it?" and "Me? I like tea." ask for nothing.
 _ONLY_SOUNDS_LIKE_ONE = _any_of(
     r",\s*(?:(?:is|was|are|were|do|does|did|would|could|has|have|ca|wo)(?:n'?t)? (?:i|it|he|she|they|we|you|there)"
     r"|you know|you see|eh|right|see|no|yes|ah|lah?)\?$",
-    r"^(?!.*\b(?:what|pardon|sorry|eh|who|why|where|when|how)\b)[A-Za-z']+(?: [A-Za-z']+)?\?$",
+    r"^(?!.*\b(?:what|which|pardon|sorry|eh|who|why|where|when|how)\b)[A-Za-z']+(?: [A-Za-z']+)?\?$",
     "[，,](?:係咪|係嘛|係咪先|你知啦|啱唔啱)[？?]$|^我呀?[？?]$",
 )
+_FOR_FACILITATOR = _any_of(r"\b(?:i|me|my|we|our|lunch|dinner|time|day|pardon|say|said)\b", "我|幾點|聽唔|講")
 _GOODBYE = _any_of(
     r"\b(?:good-? ?bye|bye|cheerio|see you (?:all )?(?:next|on|then)|time to (?:finish|stop))\b",
     "拜拜|再見|下次見|夠鐘|散會",
@@ -67,6 +74,11 @@ def asks_question(text: str) -> bool:
         if remaining < _TALKED_ON and (marked or _ASKS_WITHOUT_MARK.search(sentence)):
             return True
     return False
+
+
+def is_for_facilitator(question: str) -> bool:
+    """Such a question ("Is my bus coming?", "What did she say?") stays open, whoever speaks next."""
+    return bool(_FOR_FACILITATOR.search(question))
 
 
 def says_goodbye(text: str) -> bool:

@@ -19,6 +19,10 @@ BRING_IN_IRIS = Plan("bring_in", ("Human_3",))
         ("You kept pigeons, Walter. Iris, do you like birds?", []),
         ("You drove a school bus, Walter. Iris, do you like birds?", ["unfounded_claim"]),
         ("My wife Jean kept pigeons. Iris, do you like birds?", ["parroting"]),
+        ("You have a way with words, Walter. Iris, do you like birds?", []),
+        ("Walter was telling us about the pigeons. Iris, do you like birds?", []),
+        ("Walter was telling us about his farm. Iris, do you like birds?", ["unfounded_claim"]),
+        ("Thank you, Iris. Do you like birds?", ["wrong_speaker"]),
         ("Do you like birds?", ["addressee_missing"]),
         ("Iris, do you prefer birds or birds?", ["going_in_circles"]),
         ("Iris, tea?", ["going_in_circles"]),
@@ -33,6 +37,18 @@ def test_faults(reply, expected):
 
 def test_an_unfinished_reply_may_still_name_its_addressee_and_ask():
     assert list(faults("Thank you, Walter.", HEARD, BRING_IN_IRIS, finished=False)) == []
+
+
+@pytest.mark.parametrize(("line", "expected"), [("I ate the prize.", []), ("My dog died.", ["out_of_tune"])])
+def test_a_loss_is_not_taken_for_a_joke(line, expected):
+    heard = dialogue(lines=[("Human_2", line)])
+    assert list(faults("That made me smile, Walter. Iris, do you like birds?", heard, BRING_IN_IRIS)) == expected
+
+
+@pytest.mark.parametrize(("uptake", "expected"), [("Thank you", []), ("That made me smile", ["stock_phrase"])])
+def test_only_plain_thanks_may_open_two_turns_running(uptake, expected):
+    heard = dialogue(lines=[("Assistant", f"{uptake}, Mrs Chan. Walter, tea?"), ("Human_2", "By the bucket.")])
+    assert list(faults(f"{uptake}, Walter. Iris, do you like birds?", heard, BRING_IN_IRIS)) == expected
 
 
 def test_cantonese_replies():

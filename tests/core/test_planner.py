@@ -59,6 +59,19 @@ def test_a_question_that_another_member_answered_is_not_waiting():
     assert planned(lines) == ("bring_in", ("Human_3",))
 
 
+@pytest.mark.parametrize(("question", "waiting"), [("And did it work?", False), ("Is my bus coming?", True)])
+def test_a_question_about_a_members_story_is_theirs_to_answer(question, waiting):
+    lines = [*WITHOUT_IRIS, ("Human_2", "I built a radio."), ("Human_1", question), ("Human_2", "Sometimes.")]
+    assert (planned(lines) == ("answer", ("Human_1",))) == waiting
+
+
+@pytest.mark.parametrize(
+    "line", ["r we having chips", "cant see it wheres my glasses", "HOW MUCH", "Which arm?", "Soup, is that right"]
+)
+def test_questions_as_they_are_typed_in_a_hurry(line):
+    assert asks_question(line)
+
+
 @pytest.mark.parametrize(
     "line", ["Lovely, isn't it?", "Me? Tea.", "What a day!", "When I was young we walked.", "好食，係咪？"]
 )
