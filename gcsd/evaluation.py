@@ -84,13 +84,13 @@ class Evaluation:
     @property
     def note(self) -> Text:
         counts = {"contexts": len(self.contexts), "dialogues": len({session.id for session, _ in self.contexts})}
-        return Text(NOTE("en", data=self.data, **counts), NOTE("zh", data=self.data, **counts))
+        return NOTE.filled(data=self.data, **counts)
 
 
 def choose_shots(language: Language, count: int) -> list[Session]:
     """Examples of different moves, from the starter's train split only."""
     rng = random.Random(0)
-    turns = [(s, i) for s in starter_sessions(language, "train") for i, turn in enumerate(s.turns) if turn.move]
+    turns = [(s, i) for s in starter_sessions(language, "train") for i in sorted(Example.whole(s).targets)]
     moves = (SHOT_MOVES[index % len(SHOT_MOVES)] for index in range(count))
     chosen = (rng.choice([(s, i) for s, i in turns if s.turns[i].move == move]) for move in moves)
     return [session.before(index + 1) for session, index in chosen]
@@ -180,7 +180,7 @@ def evaluate(
             f"{data}：沒有可評估的內容。需要由人或對話作者撰寫的主持回合，而且所比較的檢查點未學過該對話"
             f"（{len(sessions) - len(unseen)} 段因此被略去）。",
         )
-    dialogues = [session.origin or session.id for session, _ in contexts]
+    dialogues = [session.family for session, _ in contexts]
     count = len(set(dialogues))
     rows, first = [], None
     for contestant in contestants:

@@ -13,6 +13,12 @@ class Text(NamedTuple):
         wording = self.zh if locale == "zh" else self.en
         return wording.format(**values) if values else wording
 
+    def filled(self, **values: object) -> "Text":
+        """With its placeholders filled. A value that is a `Text` is given in the matching language."""
+        english = {name: value.en if isinstance(value, Text) else value for name, value in values.items()}
+        chinese = {name: value.zh if isinstance(value, Text) else value for name, value in values.items()}
+        return Text(self("en", **english), self("zh", **chinese))
+
 
 class GcsdError(Exception):
     """A fault that the user can mend. The message names the file, the place and the cause."""

@@ -16,7 +16,7 @@ from gcsd.study.room import check_offered
 from gcsd.wording import GcsdError, Text
 from ui.access import requires
 from ui.language import in_locale, locale_of, worded
-from ui.markup import LANGUAGES, Words, both, fill, heading, notice, panel, table
+from ui.markup import LANGUAGES, Words, both, heading, notice, panel, table
 from ui.page import Page
 from ui.room.lobby import short_name
 
@@ -77,7 +77,9 @@ def _dialogues(data: str, language: Language, file: str | None) -> tuple[list[Se
         raise GcsdError("Choose the sessions file first.", "請先選擇對話數據檔。")
     if spoken := [session for session in sessions if session.language == language]:
         return spoken, name
-    raise GcsdError(*fill(Text("That data has no dialogue in {it}.", "這份資料沒有{it}對話。"), it=LANGUAGES[language]))
+    raise GcsdError(
+        *Text("That data has no dialogue in {it}.", "這份資料沒有{it}對話。").filled(it=LANGUAGES[language])
+    )
 
 
 @requires("admin")
@@ -94,7 +96,7 @@ def start(language: Language, plain: list[str], shown: list[str], data: str, fil
 
         def progress(model: str, done: int, total: int) -> None:
             with job.keeping():
-                job.tell(fill(WORKING, model=short_name(model), done=done + 1, total=total))
+                job.tell(WORKING.filled(model=short_name(model), done=done + 1, total=total))
 
         contestants = [*map(Contestant, plain), *(Contestant(model, shots=5) for model in shown)]
         job.result = _table(evaluate(sessions, contestants, name, turns or None, progress=progress))

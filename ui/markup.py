@@ -20,17 +20,10 @@ LANGUAGE_TAGS: dict[Language, str] = {"en": "en", "yue": "zh-HK"}
 Words = Text | str
 
 
-def fill(text: Text, **values: object) -> Text:
-    """`text` with its placeholders filled. A value that is a `Text` is given in the matching language."""
-    english = {name: value.en if isinstance(value, Text) else value for name, value in values.items()}
-    chinese = {name: value.zh if isinstance(value, Text) else value for name, value in values.items()}
-    return Text(text("en", **english), text("zh", **chinese))
-
-
 def both(text: Words, **values: object) -> str:
     if isinstance(text, str):
         return escape(text)
-    en, zh = fill(text, **values)
+    en, zh = text.filled(**values)
     return f'<span class="in-en">{escape(en)}</span><span class="in-zh">{escape(zh)}</span>'
 
 

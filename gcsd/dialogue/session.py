@@ -6,6 +6,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from gcsd.wording import Locale
+
 ASSISTANT = "Assistant"
 MAX_ELDERS = 9
 SEATS = tuple(f"Human_{number}" for number in range(1, MAX_ELDERS + 1))
@@ -23,6 +25,7 @@ def _speaker(value: object) -> object:
 AnyCase = BeforeValidator(_lower)
 Speaker = Annotated[str, BeforeValidator(_speaker)]
 Language = Literal["en", "yue"]
+LOCALES: dict[Language, Locale] = {"en": "en", "yue": "zh"}
 Move = Literal["open", "follow_up", "bring_in", "link", "comfort", "answer", "close"]
 ReplySource = Literal["model", "clinician", "safety", "fallback"]
 
@@ -97,6 +100,11 @@ class Session(Record):
                     if speaker != ASSISTANT and speaker not in seats:
                         raise ValueError(f"turn {number} names {speaker!r}, who is not among the participants")
         return self
+
+    @property
+    def family(self) -> str:
+        """The id shared by a dialogue and all that continue it."""
+        return self.origin or self.id
 
     def participant(self, speaker: str) -> Participant:
         return next(participant for participant in self.participants if participant.speaker == speaker)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from gcsd.dialogue.session import Language
 from gcsd.facilitator.engines.endpoints import saved_endpoints
-from gcsd.home import STARTER_NAME, starter_checkpoint
-from gcsd.model.checkpoint import MANIFEST, ModelSource, readable_checkpoints
+from gcsd.home import STARTER_NAME
+from gcsd.model.checkpoint import ModelSource, readable_checkpoints
 from gcsd.model.hub import cached_folder
 from gcsd.wording import Text
 
@@ -40,9 +40,7 @@ class Offer:
 
 
 def default_model(language: Language) -> str:
-    if language == "yue":
-        return CANTONESE_BASE
-    return STARTER_NAME if (starter_checkpoint() / MANIFEST).exists() else SMALL_BASE
+    return CANTONESE_BASE if language == "yue" else STARTER_NAME
 
 
 def _speaks(base: str, language: Language) -> bool:
@@ -56,7 +54,7 @@ def _offer(source: ModelSource, language: Language) -> Offer:
         description = STARTER
     else:
         parent = (source.manifest.parent or source.base).replace("\\", "/").rpartition("/")[2]
-        description = Text(RETRAINED("en", parent=parent), RETRAINED("zh", parent=parent))
+        description = RETRAINED.filled(parent=parent)
     return Offer(
         source.name,
         description,

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from gcsd.dialogue.cst import THEMES
-from gcsd.dialogue.session import Participant, Session
+from gcsd.dialogue.session import LOCALES, Participant, Session
 from gcsd.dialogue.text import one_line
 from gcsd.model.planner import Plan, describe_turn
-from gcsd.wording import Locale, Text
+from gcsd.wording import Text
 
 # The roster is always kept, so its size must be bounded.
 MAX_NAME = 60
@@ -41,13 +41,9 @@ CUES = {
 TO_EVERYONE = Text("everyone", "大家")
 
 
-def _locale(session: Session) -> Locale:
-    return "en" if session.language == "en" else "zh"
-
-
 def _theme(session: Session) -> str:
     known = THEMES.get(session.theme.capitalize())
-    return known(_locale(session)) if known else one_line(session.theme)[:MAX_ABOUT] or "-"
+    return known(LOCALES[session.language]) if known else one_line(session.theme)[:MAX_ABOUT] or "-"
 
 
 def name_of(elder: Participant) -> str:
@@ -60,7 +56,7 @@ def introduction(elder: Participant) -> str:
 
 
 def cue(session: Session, plan: Plan) -> str:
-    locale = _locale(session)
+    locale = LOCALES[session.language]
     elders = [session.participant(seat) for seat in plan.to]
     move = "bring_in" if plan.move == "link" and len(elders) < 2 else plan.move
     who = introduction(elders[0]) if elders else TO_EVERYONE(locale)
@@ -69,16 +65,18 @@ def cue(session: Session, plan: Plan) -> str:
 
 
 def prompted_cue(session: Session, plan: Plan) -> str:
-    return cue(session, plan) + REMINDER(_locale(session))
+    return cue(session, plan) + REMINDER(LOCALES[session.language])
 
 
 def role(session: Session) -> str:
-    return f"{ROLE(_locale(session), theme=_theme(session))}\n{MEMBERS(_locale(session))}"
+    return f"{ROLE(LOCALES[session.language], theme=_theme(session))}\n{MEMBERS(LOCALES[session.language])}"
 
 
 def spoken_line(session: Session, index: int) -> str:
     turn = session.turns[index]
-    speaker = FACILITATOR(_locale(session)) if turn.is_facilitator else name_of(session.participant(turn.speaker))
+    speaker = (
+        FACILITATOR(LOCALES[session.language]) if turn.is_facilitator else name_of(session.participant(turn.speaker))
+    )
     return f"{speaker}: {one_line(turn.dialogue)}"
 
 
@@ -86,13 +84,15 @@ def _example(shot: Session) -> str:
     """A shot is a dialogue that ends with the facilitator's turn to imitate."""
     last = len(shot.turns) - 1
     heard = [spoken_line(shot, index) for index in range(last - len(shot.before(last).waiting_turns()), last)]
-    return "\n".join([EXAMPLE(_locale(shot)), *heard, cue(shot, describe_turn(shot, last)), spoken_line(shot, last)])
+    return "\n".join(
+        [EXAMPLE(LOCALES[shot.language]), *heard, cue(shot, describe_turn(shot, last)), spoken_line(shot, last)]
+    )
 
 
 def instructions(session: Session, shots: Sequence[Session] = ()) -> str:
     """The system prompt of an untuned model."""
     roster = "\n".join([role(session), *map(introduction, session.participants)])
-    return "\n\n".join([GUIDANCE(_locale(session)), *map(_example, shots), roster])
+    return "\n\n".join([GUIDANCE(LOCALES[session.language]), *map(_example, shots), roster])
 
 
 def chat_messages(session: Session, plan: Plan, shots: Sequence[Session] = (), turns: int = 80) -> list[dict[str, str]]:

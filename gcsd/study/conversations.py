@@ -70,7 +70,7 @@ def start_conversation(db: Database, session: Session, owner: str, visitor: bool
     head = session.replace(
         id=new_id("c"),
         source="collected",
-        origin=(session.origin or session.id) if session.turns else None,
+        origin=session.family if session.turns else None,
         kept_out=visitor or session.kept_out,
     )
     limits.check_participants(session.participants)

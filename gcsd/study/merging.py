@@ -49,7 +49,7 @@ def save_transcripts(db: Database, sessions: Sequence[Session], owner: str = "")
     with db.write() as connection:
         query = "SELECT id, json_extract(head, '$.origin') FROM conversations WHERE kind = 'imported'"
         known = {origin or name for name, origin in connection.execute(query) if name.startswith(ID_PREFIX)}
-        new = [s for s in sessions if not (s.id.startswith(ID_PREFIX) and (s.origin or s.id) in known)]
+        new = [s for s in sessions if not (s.id.startswith(ID_PREFIX) and s.family in known)]
         return sum(dialogue.added for dialogue in store_sessions(db, new, owner))
 
 

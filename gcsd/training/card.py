@@ -18,7 +18,7 @@ from gcsd.training.windows import cleaning_counts
 def _data_rows(steps: Sequence[Step]) -> list[str]:
     turns = {(w.example.session, turn) for step in steps for w in step.windows for turn in step.turns or w.turns}
     by_kind = Counter((session.source, session.language) for session, _ in turns)
-    dialogues = Counter(kind for kind, _ in {((s.source, s.language), s.origin or s.id) for s, _ in turns})
+    dialogues = Counter(kind for kind, _ in {((s.source, s.language), s.family) for s, _ in turns})
     return [f"| {kind[0]} | {kind[1]} | {dialogues[kind]} | {count} |" for kind, count in sorted(by_kind.items())]
 
 

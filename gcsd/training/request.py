@@ -1,5 +1,7 @@
 """What a user asks to train, and the data that it comes to."""
 
+import math
+import random
 import zlib
 from collections import Counter
 from collections.abc import Iterable
@@ -10,7 +12,7 @@ from pydantic import ValidationError
 
 from gcsd.dialogue.files import describe, read_sessions
 from gcsd.dialogue.identity import all_marks, was_seen
-from gcsd.dialogue.session import Example, Language, Record, Session
+from gcsd.dialogue.session import Example, Language, Record
 from gcsd.dialogue.starter import starter_sessions
 from gcsd.facilitator.catalog import default_model
 from gcsd.model.checkpoint import Manifest, ModelSource, find_model
@@ -21,6 +23,7 @@ from gcsd.wording import GcsdError
 
 # With fewer dialogues than this, a clinic wants every one learned, and the starter's dev split is held out instead.
 ENOUGH_TO_HOLD_OUT = 20
+REPLAY_DIALOGUES = 200
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,11 @@ class Recipe(Record):
         if not (self.real and self.settings.replay and self.settings.simulated_stage):
             return []
         languages = sorted({example.session.language for example in self.real})
-        return [Example.whole(session) for language in languages for session in starter_sessions(language, "train")]
+        starter = [session for language in languages for session in starter_sessions(language, "train")]
+        # Laying out the whole corpus would delay a small run that can use little of it.
+        wanted = max(REPLAY_DIALOGUES, math.ceil(self.settings.replay * _turns(self.real)))
+        drawn = random.Random(self.settings.seed).sample(starter, min(wanted, len(starter)))
+        return [Example.whole(session) for session in drawn]
 
     def manifest(self, start: ModelSource) -> Manifest:
         """The shape of the model to train, before it has seen anything new."""
@@ -86,10 +93,6 @@ class Recipe(Record):
         return start.manifest.replace(parent=start.name, sampling=sampling)
 
 
-def _family(session: Session) -> str:
-    return session.origin or session.id
-
-
 def _split(examples: list[Example]) -> tuple[list[Example], list[Example], int]:
     """Train and dev examples, by whole dialogue, and the number of turns kept back for testing."""
     languages = {example.session.language for example in examples}
@@ -102,7 +105,7 @@ def _split(examples: list[Example]) -> tuple[list[Example], list[Example], int]:
 
     test, dev = marks_of("test"), marks_of("dev")
     usable = [example for example in examples if not was_seen(example.session, test)]
-    unsplit = {_family(example.session) for example in usable if example.session.split is None}
+    unsplit = {example.session.family for example in usable if example.session.split is None}
     drawn = (
         {name for name in unsplit if zlib.crc32(name.encode()) % 10 == 0}
         if len(unsplit) >= ENOUGH_TO_HOLD_OUT
@@ -111,7 +114,7 @@ def _split(examples: list[Example]) -> tuple[list[Example], list[Example], int]:
     train: list[Example] = []
     held_out: list[Example] = []
     for example in usable:
-        is_dev = _family(example.session) in drawn or was_seen(example.session, dev)
+        is_dev = example.session.family in drawn or was_seen(example.session, dev)
         (held_out if is_dev else train).append(example)
     return train, held_out, _turns(examples) - _turns(usable)
 

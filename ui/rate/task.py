@@ -9,7 +9,7 @@ from gcsd.study.blind.rating import Response, Screen
 from gcsd.study.blind.rubric import FLAGS, RUBRIC, SCORES
 from gcsd.study.blind.studies import Study
 from gcsd.wording import Text
-from ui.markup import LANGUAGE_TAGS, both, fill, notice, roster, transcript
+from ui.markup import LANGUAGE_TAGS, both, notice, roster, transcript
 from ui.rate.parts import button, frame, title
 
 TURNS, SIMPLE_TURNS = 6, 4
@@ -80,7 +80,7 @@ def _context(screen: Screen, simple: bool) -> str:
     if simple:
         top = _folded(Text("The group, and what was said before", "組員及較早的對話"), group + more, "earlier", "M")
     else:
-        label = fill(Text("Earlier turns ({n})", "較早的對話（{n}）"), n=len(earlier.turns))
+        label = Text("Earlier turns ({n})", "較早的對話（{n}）").filled(n=len(earlier.turns))
         top = group + (more and _folded(label, more, "earlier", "M"))
     return top + transcript(context, latest)
 

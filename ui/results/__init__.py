@@ -13,7 +13,7 @@ from gcsd.study.rows import SESSIONS_FILE, Preference, Rating
 from gcsd.wording import GcsdError, Text
 from ui.access import for_screen, offer_file, requires
 from ui.language import locale_of, worded
-from ui.markup import both, fill, heading, notice, panel, table
+from ui.markup import both, heading, notice, panel, table
 from ui.page import Page
 from ui.results.charts import charts
 
@@ -96,5 +96,5 @@ def download(chosen: str | None) -> object:
     if not files:
         raise GcsdError("There are no answers to download yet.", "尚未有答案可供下載。")
     if preferences.without_text:
-        gr.Warning(for_screen(fill(WITHOUT_TEXT, n=preferences.without_text)))
+        gr.Warning(for_screen(WITHOUT_TEXT.filled(n=preferences.without_text)))
     return gr.update(value=[offer_file(name, content) for name, content in files.items()], visible=True)

@@ -10,7 +10,7 @@ from gcsd.study.callers import Caller
 from gcsd.study.groups import Group, ready_made_groups
 from gcsd.study.room import offers
 from gcsd.wording import Text
-from ui.markup import IMPAIRMENTS, LANGUAGES, avatar, both, fill, heading
+from ui.markup import IMPAIRMENTS, LANGUAGES, avatar, both, heading
 from ui.room.controls import badge, button, choice, select, submit, worded_attribute
 
 TITLE = Text("Start a group", "開始小組")
@@ -107,7 +107,7 @@ def _titled(title: Text, note: Text) -> str:
 
 
 def _group_card(group: Group, checked: bool) -> str:
-    script = fill(Text("Ten-minute script on {theme}", "十分鐘劇本：{theme}"), theme=THEMES[group.theme])
+    script = Text("Ten-minute script on {theme}", "十分鐘劇本：{theme}").filled(theme=THEMES[group.theme])
     members = "".join(f'<span class="member">{avatar(e.speaker)}{escape(e.name)}</span>' for e in group.participants)
     face = f'{_titled(group.title, script)}<span class="members">{members}</span>'
     return choice("group", group.id, face, checked, extra=f'data-theme="{escape(group.theme)}"')

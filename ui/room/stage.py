@@ -13,7 +13,7 @@ from gcsd.study.groups import ScriptLine, ready_made_groups
 from gcsd.study.recap import FACILITATOR, theme_of
 from gcsd.study.room import Room, Settings, offers
 from gcsd.wording import Text
-from ui.markup import LANGUAGE_TAGS, LANGUAGES, avatar, both, fill, notice, profile, seat_class
+from ui.markup import LANGUAGE_TAGS, LANGUAGES, avatar, both, notice, profile, seat_class
 from ui.room import talk
 from ui.room.controls import badge, button, select
 from ui.room.lobby import CONVERSATIONS, offer_badges, short_name
@@ -88,7 +88,7 @@ def _elder_card(state: ElderState, has_model: bool) -> str:
         f'<span class="{"long-quiet" * (state.quiet_for >= LONG_QUIET)}">{doing}</span> {invited}</span>'
         f'<span class="share" style="width:{state.share:.0%}"></span>'
     )
-    seat, hint = state.elder.speaker, fill(BRING_IN, name=state.elder.name)
+    seat, hint = state.elder.speaker, BRING_IN.filled(name=state.elder.name)
     bring_in = button(Text("Bring in", "邀請"), "answer", "quiet corner bring", hint, steer=f"bring_in {seat}")
     return _card(seat, html, bring_in * has_model, state.elder.about or "")
 
@@ -99,7 +99,7 @@ def _steering(session: Session, has_model: bool) -> list[str]:
         return [undo]
     wishes = [
         (Text("Next reply: the planner decides", "下一個回應：由規劃器決定"), ""),
-        *((fill(BRING_IN, name=elder.name), f"bring_in {elder.speaker}") for elder in session.participants),
+        *((BRING_IN.filled(name=elder.name), f"bring_in {elder.speaker}") for elder in session.participants),
         *((text, move) for move, text in MOVES.items() if move not in ("open", "bring_in")),
     ]
     closing = button(Text("Start closing", "開始結束"), "answer", "quiet", steer="close")

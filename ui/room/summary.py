@@ -5,7 +5,7 @@ from gcsd.dialogue.session import Session
 from gcsd.model.state import group_state
 from gcsd.study.recap import principles_aimed_at, theme_of
 from gcsd.wording import Text
-from ui.markup import Words, both, fill, heading, seat_class
+from ui.markup import Words, both, heading, seat_class
 
 LEAD = Text(
     "{theme} · {turns} turns. These figures describe the talk and are no assessment of anyone.",
@@ -41,7 +41,7 @@ def summary(session: Session) -> str:
     for state in group:
         name, colour = state.elder.name, seat_class(state.elder.speaker)
         shares.append(_bar(name, f"{state.share:.0%}", state.share / largest, colour))
-        figure = fill(Text("{answered} of {all}", "{answered}／{all}"), answered=state.answered, all=state.invitations)
+        figure = Text("{answered} of {all}", "{answered}／{all}").filled(answered=state.answered, all=state.invitations)
         answered = state.answered / max(state.invitations, 1)
         invitations.append(_bar(name, figure, state.invitations / most, colour, answered))
     principles = [_bar(PRINCIPLES[key], str(n), n / max(aims.values()), "seat-0") for key, n in aims.most_common()]
@@ -60,5 +60,5 @@ def summary(session: Session) -> str:
         ),
         _chart("aims", Text("CST principles aimed at", "著眼的認知刺激治療原則"), AIMS_NOTE, principles),
     )
-    lead = fill(LEAD, theme=theme_of(session), turns=len(session.turns))
+    lead = LEAD.filled(theme=theme_of(session), turns=len(session.turns))
     return f'{heading(Text("How the meeting went", "小組總結"), lead)}<div class="tallies">{"".join(charts)}</div>'

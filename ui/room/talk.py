@@ -12,7 +12,7 @@ from gcsd.study.jobs import Job
 from gcsd.study.room import Shown
 from gcsd.study.rows import DIMENSIONS
 from gcsd.wording import Text
-from ui.markup import FACILITATOR, LANGUAGE_TAGS, avatar, both, fill, line
+from ui.markup import FACILITATOR, LANGUAGE_TAGS, avatar, both, line
 from ui.room.controls import badge, button, worded_attribute
 
 PLANNER = Text("Planner", "規劃器")
@@ -41,7 +41,7 @@ def _plan(session: Session, move: str | None, to: tuple[str, ...] | None, reason
 
 def _tools(turn: Turn, shown: Shown, may_regenerate: bool) -> str:
     scores = {name: getattr(shown.rating, name) for name in (*DIMENSIONS, "comment")} if shown.rating else {}
-    rated = fill(Text("✓ Rated {all}", "✓ 已評 {all}"), all=" · ".join(str(scores.get(name)) for name in DIMENSIONS))
+    rated = Text("✓ Rated {all}", "✓ 已評 {all}").filled(all=" · ".join(str(scores.get(name)) for name in DIMENSIONS))
     reply = turn.reply_id
     tools = [
         button(rated if scores else Text("Rate", "評分"), "edit", "quiet", editor="rate", reply=reply, values=scores),
@@ -98,7 +98,7 @@ def pair(session: Session, replies: list[Reply]) -> str:
         f'<div class="side"><div class="who"><b>{both(title)}</b> '
         f"{badge(*MARKS['fallback']) if reply.turn.source == 'fallback' else ''}</div>"
         f'<div class="said" lang="{LANGUAGE_TAGS[session.language]}">{escape(reply.turn.dialogue)}</div>'
-        f"{button(fill(BETTER, side=side.upper()), 'choose', 'primary', left=left.id, winner=side)}</div>"
+        f"{button(BETTER.filled(side=side.upper()), 'choose', 'primary', left=left.id, winner=side)}</div>"
         for (side, title), reply in zip(SIDES.items(), replies, strict=True)
     )
     neither = button(Text("About the same", "差不多"), "choose", left=left.id, winner="tie")

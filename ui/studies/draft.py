@@ -15,7 +15,7 @@ from gcsd.wording import Text
 from ui.access import for_screen, offer_file, requires
 from ui.imports.uploads import reading_once
 from ui.language import worded
-from ui.markup import LANGUAGE_TAGS, both, fill, notice, panel, transcript
+from ui.markup import LANGUAGE_TAGS, both, notice, panel, transcript
 from ui.rate.parts import button
 from ui.studies.form import USED
 from ui.studies.overview import confirming, overview
@@ -81,7 +81,7 @@ def generate(study_id: str) -> Iterator[tuple[object, ...]]:
         paced = times[model][1:]  # The first reply includes loading.
         left = LOADING
         if len(paced) > 1:
-            left = fill(MINUTES_LEFT, n=int((paced[-1] - paced[0]) / (len(paced) - 1) * (total - done) / 60) + 1)
+            left = MINUTES_LEFT.filled(n=int((paced[-1] - paced[0]) / (len(paced) - 1) * (total - done) / 60) + 1)
         words = notice(PROGRESS, done=done, total=total, model=model, left=left)
         bar = f'<progress aria-hidden="true" style="width:100%" value="{done}" max="{total}"></progress>'
         yield words + bar, gr.update(visible=False), gr.update(visible=True)
@@ -96,7 +96,7 @@ def download_items(study_id: str) -> object:
 def upload_replies(study_id: str, upload: str) -> None:
     with reading_once([upload]) as (path,):
         replies = read_replies(path)
-    gr.Info(for_screen(fill(USED, used=add_uploaded(open_record(), study_id, replies), all=len(replies))))
+    gr.Info(for_screen(USED.filled(used=add_uploaded(open_record(), study_id, replies), all=len(replies))))
 
 
 @requires("admin")

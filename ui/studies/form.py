@@ -20,7 +20,7 @@ from gcsd.study.tree import THERAPIST
 from gcsd.wording import GcsdError, Locale, Text
 from ui.access import for_screen, requires
 from ui.language import locale_of, worded
-from ui.markup import LANGUAGES, fill
+from ui.markup import LANGUAGES
 from ui.page import Page
 
 OWN_THERAPIST, ELSEWHERE = f"set:{THERAPIST}", "set:elsewhere"
@@ -150,7 +150,7 @@ def create(
         dialogue_ids = material.dialogue_ids(record, language, picked or ())
         if replies:
             study, used = create_with_uploaded(record, settings, dialogue_ids, replies)
-            gr.Info(for_screen(fill(USED, used=used, all=len(replies))))
+            gr.Info(for_screen(USED.filled(used=used, all=len(replies))))
         else:
             study = create_study(record, settings, dialogue_ids)
         set_study_training(record, study.id, "kept_out" not in options)

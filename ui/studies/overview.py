@@ -10,7 +10,7 @@ from gcsd.study.blind.replies import missing_replies
 from gcsd.study.blind.studies import Study
 from gcsd.study.record import open_record
 from gcsd.wording import Text
-from ui.markup import both, fill, notice, table
+from ui.markup import both, notice, table
 
 STATES = {"draft": Text("draft", "草稿"), "open": Text("open", "開放中"), "closed": Text("closed", "已關閉")}
 TASKS = {
@@ -69,7 +69,7 @@ def _replies(study: Study, items: Sequence[Item]) -> str:
         fallbacks = sum(turn.source == "fallback" for turn in made)
         waiting = sum(not item.left_out and model not in item.replies for item in items)
         share = f"{fallbacks} ({fallbacks / len(made):.0%})" if made and model in study.settings.facilitators else "-"
-        count = fill(Text("{n} ({waiting} missing)", "{n}（尚欠 {waiting}）"), n=len(made), waiting=waiting)
+        count = Text("{n} ({waiting} missing)", "{n}（尚欠 {waiting}）").filled(n=len(made), waiting=waiting)
         rows.append((model, count if waiting else str(len(made)), share))
     header = (
         Text("Facilitator", "主持"),

@@ -8,7 +8,7 @@ from gcsd.study.record import open_record
 from gcsd.wording import Locale, Text
 from ui.access import for_screen, requires
 from ui.language import worded
-from ui.markup import both, fill, panel, table
+from ui.markup import both, panel, table
 from ui.studies.overview import confirming
 
 HOW = Text(
@@ -57,7 +57,7 @@ def withdraw_chosen(rater_id: int | None) -> None:
     if rater_id is not None:
         removed = withdraw(open_record(), rater_id)
         open_record().purge()
-        gr.Info(for_screen(fill(Text("Answers removed: {n}.", "已刪除 {n} 個答案。"), n=removed)))
+        gr.Info(for_screen(Text("Answers removed: {n}.", "已刪除 {n} 個答案。").filled(n=removed)))
 
 
 @requires("admin")

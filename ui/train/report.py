@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from gcsd.training.progress import STAGES, Progress, Result
 from gcsd.training.runs import Status
 from gcsd.wording import Text
-from ui.markup import both, fill, notice, table
+from ui.markup import both, notice, table
 
 STARTING = Text("Starting…", "正在啟動……")
 STOPPING = Text("Stopping after the step in hand…", "完成目前一步後便會停止……")
@@ -85,7 +85,7 @@ def _result(name: str, result: Result) -> str:
         (Text("Held-out dialogues", "未學習過的對話"), before.held_out_loss, after.held_out_loss),
     )
     rows = [(what, f"{old:.2f}", f"{new:.2f}", f"{new / old - 1:+.1%}") for what, old, new in losses if old and new]
-    html = notice(fill(FINISHED, name=name, turns=result.learned_turns), "good")
+    html = notice(FINISHED.filled(name=name, turns=result.learned_turns), "good")
     if (after.held_out_loss or 0) > (before.held_out_loss or math.inf) * (1 + HELD_OUT_TOLERANCE):
         html += notice(WORSE, "warn")
     if result.comparisons:
@@ -106,7 +106,7 @@ def report(name: str, status: Status) -> str:
     elif status.state == "stopped":
         head = notice(STOPPED)
     elif status.state == "failed":
-        head = notice(fill(FAILED, error=status.error) if status.error else INTERRUPTED, "danger")
+        head = notice(FAILED.filled(error=status.error) if status.error else INTERRUPTED, "danger")
     else:
         head = _progress(status)
     curves = "".join(_curve(curve, status.history) for curve in CURVES)

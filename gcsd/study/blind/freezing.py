@@ -69,7 +69,7 @@ def _strays(context: Session) -> Iterator[str]:
     names = [elder.name for elder in context.participants]
     for session in starter_sessions(context.language, "train"):
         if session.theme.casefold() != context.theme.casefold() and session.id != context.id:
-            follow_ups = (turn.dialogue for turn in session.turns if turn.move == "follow_up")
+            follow_ups = (turn.dialogue for turn in session.turns if turn.move == "follow_up" and not turn.source)
             yield from (text for text in follow_ups if not any(name in text for name in names))
 
 

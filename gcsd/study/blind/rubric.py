@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from gcsd.dialogue.session import ASSISTANT, Language, Participant, Session, Turn
-from gcsd.wording import Locale, Text
+from gcsd.dialogue.session import ASSISTANT, LOCALES, Language, Participant, Session, Turn
+from gcsd.wording import Text
 
 PRACTICE_ITEMS = 2
 
@@ -84,7 +84,7 @@ _PAIR_HINT = Text("This is practice. Read both replies, then choose.", "這是�
 
 def practice_item(language: Language, index: int, compare: bool) -> tuple[Session, tuple[str, ...], Text]:
     """A context, one reply or two, and a word of guidance."""
-    locale: Locale = "zh" if language == "yue" else "en"
+    locale = LOCALES[language]
     context = Session(
         id="practice",
         language=language,
