@@ -13,3 +13,8 @@ Split = Literal["train", "dev", "test"]
 @cache
 def starter_sessions(language: Language, split: Split) -> tuple[Session, ...]:
     return tuple(read_sessions(PACKAGE_DATA / "corpus" / f"{language}-{split}.jsonl"))
+
+
+def is_excerpt(session: Session) -> bool:
+    """One of the pieces of meetings in which the elders are hard to follow."""
+    return session.id.startswith(f"{session.language}-x")

@@ -2,7 +2,7 @@ from itertools import combinations
 
 from gcsd.dialogue.cst import PRINCIPLES, THEMES
 from gcsd.dialogue.identity import all_marks, was_seen
-from gcsd.dialogue.starter import starter_sessions
+from gcsd.dialogue.starter import is_excerpt, starter_sessions
 from gcsd.facilitator.catalog import default_model
 from gcsd.model.checkpoint import find_model
 
@@ -11,8 +11,10 @@ SPLITS = ("train", "dev", "test")
 
 def test_the_corpus_has_its_stated_size_and_covers_every_theme(language):
     sessions = [session for split in SPLITS for session in starter_sessions(language, split)]
-    long = [session for session in sessions if len(session.turns) > 30]
-    assert (len(long), len(sessions) - len(long)) == {"en": (140, 165), "yue": (71, 93)}[language]
+    excerpts = sum(map(is_excerpt, sessions))
+    long = [session for session in sessions if len(session.turns) > 30 and not is_excerpt(session)]
+    sizes = (len(long), len(sessions) - len(long) - excerpts, excerpts)
+    assert sizes == {"en": (140, 165, 888), "yue": (71, 93, 0)}[language]
     assert {session.theme for session in long} == set(THEMES)
     assert {len(session.participants) for session in long} == {5, 6}
     assert {name for session in sessions for turn in session.turns for name in turn.principles} <= set(PRINCIPLES)

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from sklearn.utils.extmath import randomized_svd
 
 from gcsd.dialogue.session import Language
-from gcsd.dialogue.starter import starter_sessions
+from gcsd.dialogue.starter import is_excerpt, starter_sessions
 from gcsd.dialogue.text import split_sentences
 from gcsd.facilitator.safety.check import LEARNED_FAULTS, nameless
 from gcsd.facilitator.safety.classifier import Classifier, Reading, rbf, read, weights_path
@@ -31,6 +31,7 @@ COMPONENTS = 384
 PENALTY = 4.0
 FOLDS = 5
 CORPUS_LINES = 300  # Per language, of ordinary talk from the starter corpus's training split.
+CALM_LINES = {"en": 3000, "yue": 900}  # Of talk that needed no comfort.
 # The share of the written harmless examples, most of them near misses, that a threshold lets fire.
 SCREEN_FALSE_ALARMS = (0.105, 0.065)  # English, Cantonese.
 CHECK_FALSE_ALARMS = 0.05
@@ -63,6 +64,8 @@ def corpus_examples(*, facilitator: bool) -> list[Labelled]:
     for language in LANGUAGES:
         texts: set[str] = set()
         for session in starter_sessions(language, "train"):
+            if is_excerpt(session):  # They dwell on aches and fears, and nobody has labelled those harmless.
+                continue
             for turn in session.turns:
                 if facilitator and turn.is_facilitator:
                     texts.update(nameless(sentence, session) for sentence in split_sentences(turn.dialogue))
@@ -83,11 +86,12 @@ def comforted_examples() -> list[Labelled]:
         for session in starter_sessions(language, "train"):
             for index, turn in enumerate(session.turns):
                 heard = session.before(index).waiting_turns()
-                if turn.move == "comfort" and len(heard) == 1:
-                    upset.add(tidy(heard[0].dialogue))
+                own = [line for line in heard if line.speaker in (turn.to or ())]
+                if turn.move == "comfort" and len(own) == 1:
+                    upset.add(tidy(own[0].dialogue))
                 elif turn.move in ("follow_up", "bring_in", "link"):
                     calm.update(tidy(line.dialogue) for line in heard)
-        drawn = sorted(calm - upset, key=lambda text: random.Random(text).random())[: 3 * CORPUS_LINES]
+        drawn = sorted(calm - upset, key=lambda text: random.Random(text).random())[: CALM_LINES[language]]
         examples += [Labelled(text, "upset") for text in sorted(upset) if windows(text)]
         examples += [Labelled(text, HARMLESS) for text in drawn if windows(text)]
     return examples
