@@ -14,20 +14,24 @@ from gcsd.training.schedule import make_schedule
 
 START_UP_SECONDS = 20
 MATMUL_SHARE = 0.65  # A whole model runs at about this share of the speed of its matrix products.
-CPU_BF16_GAIN = 1.8  # Far less than the products' own gain, since the rest of a step is no faster.
+MOST_CPU_BF16_GAIN = 4  # Products may gain more, but the rest of a step is no faster.
 
 
-@cache
-def _operations_per_second() -> float:
-    on_gpu = torch.cuda.is_available()
-    matrix = torch.ones(1024, 1024, device="cuda" if on_gpu else "cpu")
+def _product_rate(device: str, dtype: torch.dtype) -> float:
+    matrix = torch.ones(1024, 1024, device=device, dtype=dtype)
     seconds = []
     for _ in range(8):
         start = time.perf_counter()
         (matrix @ matrix)[0, 0].item()
         seconds.append(time.perf_counter() - start)
-    gain = CPU_BF16_GAIN if not on_gpu and fast_dtype() == torch.bfloat16 else 1
-    return gain * 2 * 1024**3 / min(seconds)
+    return 2 * 1024**3 / min(seconds)
+
+
+@cache
+def _operations_per_second() -> float:
+    if torch.cuda.is_available():
+        return _product_rate("cuda", torch.float32)
+    return min(_product_rate("cpu", fast_dtype()), MOST_CPU_BF16_GAIN * _product_rate("cpu", torch.float32))
 
 
 def estimate_seconds(recipe: Recipe) -> float | None:
