@@ -16,6 +16,7 @@ WEIGHTS = {
     "out_of_tune": 4,
     "addressee_missing": 3,
     "going_in_circles": 3,
+    "said_already": 3,  # Found by the facilitator, which knows what was asked for.
     "memory_test": 2,
     "stock_phrase": 1,
     "no_question": 1,

@@ -48,7 +48,40 @@ def turn_seed(seed: int, session: Session) -> int:
 
 
 class _Rejected(Exception):
-    """The draft may not be shown. The argument says why."""
+    """The draft may not be shown. The arguments are why, and its words so far."""
+
+
+def _sentences(pieces: Generator[str, None, None], stop: Event | None) -> Generator[str, None, None]:
+    written, given = "", 0
+    try:
+        with closing(pieces):
+            for piece in pieces:
+                if stop and stop.is_set():
+                    return
+                written += piece
+                whole = split_sentences(without_own_label(written))[:-1]
+                yield from whole[given:]
+                given = len(whole)
+    except CutOff as error:
+        raise _Rejected("cut_off", written) from error
+    yield from filter(str.strip, split_sentences(without_own_label(written))[given:])
+
+
+def _checked(sentences: Generator[str, None, None], session: Session, plan: Plan, stop: Event | None) -> Iterator[str]:
+    """The draft so far, after each sentence that may be shown."""
+    said = ""
+    with closing(sentences):
+        for count, sentence in enumerate(sentences, 1):
+            if breaks_role(said + sentence, session) or reads_out_cue(sentence, session, plan):
+                raise _Rejected("structure", said + sentence)
+            if fault := safety.check_reply(said, sentence, session):
+                raise _Rejected(fault, said + sentence)
+            said += sentence
+            yield one_line(said)
+            if count == MAX_SENTENCES:
+                break
+    if not units(said) and not (stop and stop.is_set()):
+        raise _Rejected("empty", said)
 
 
 class Facilitator:
@@ -75,36 +108,42 @@ class Facilitator:
         seed: int | None = None,
         screen: bool = True,
         stop: Event | None = None,
+        unlike: str | None = None,
     ) -> Iterator[Reply]:
         """The reply so far, a checked sentence at a time. A new draft replaces the one before.
 
         The last item is `done`, unless `stop` was set. `screen=False` is the clinician dismissing a false alarm.
+        `unlike` is a reply to this turn that they already have.
         """
         if screen and (fixed := safety_check(session)):
             yield fixed
         else:
-            yield from self.stream_plan(session, plan_reply(session, override), seed, stop)
+            yield from self.stream_plan(session, plan_reply(session, override), seed, stop, unlike)
 
-    def stream_plan(self, session: Session, plan: Plan, seed: int | None, stop: Event | None = None) -> Iterator[Reply]:
-        seeds = random.Random(seed)
+    def stream_plan(
+        self, session: Session, plan: Plan, seed: int | None, stop: Event | None = None, unlike: str | None = None
+    ) -> Iterator[Reply]:
+        seeds, tried = random.Random(seed), [unlike] if unlike else []
         reply = Reply("", plan, model=self.name, done=False)
         weak: dict[str, int] = {}  # Drafts that are safe to say but poor, and how poor.
         for _ in range(DRAFTS):
+            pieces = self._writer.write(session, plan, seeds.getrandbits(31), tuple(tried))
             try:
-                for text in self._draft(session, plan, seeds.getrandbits(31), stop):
+                for text in _checked(_sentences(pieces, stop), session, plan, stop):
                     if not any(craft.faults(text, session, plan, finished=False)):
                         reply = replace(reply, dialogue=text)
                         yield reply
             except _Rejected as rejected:
-                reason = rejected.args[0]
+                reason, text = rejected.args
             else:
                 if stop and stop.is_set():
                     yield reply
                     return
-                if not (faults := list(craft.faults(text, session, plan))):
+                if not (faults := [*craft.faults(text, session, plan), *["said_already"] * (text == unlike)]):
                     yield replace(reply, done=True)
                     return
                 reason, weak[text] = faults[0], sum(craft.WEIGHTS[fault] for fault in faults)
+            tried.append(text)
             reply = replace(reply, dialogue="", rejected=(*reply.rejected, reason))
             if len("".join(weak).encode()) > PATIENCE:
                 break
@@ -114,36 +153,6 @@ class Facilitator:
         name = name_of(session.participant(plan.to[0]) if plan.to else session.participants[0])
         words = safety.neutral_invitation(name, session.language, plan.move or "bring_in", seeds.getrandbits(16))
         yield replace(reply, dialogue=words, source="fallback", done=True)
-
-    def _draft(self, session: Session, plan: Plan, seed: int, stop: Event | None) -> Iterator[str]:
-        said = ""
-        with closing(self._sentences(session, plan, seed, stop)) as sentences:
-            for count, sentence in enumerate(sentences, 1):
-                if breaks_role(said + sentence, session) or reads_out_cue(sentence, session, plan):
-                    raise _Rejected("structure")
-                if fault := safety.check_reply(said, sentence, session):
-                    raise _Rejected(fault)
-                said += sentence
-                yield one_line(said)
-                if count == MAX_SENTENCES:
-                    break
-        if not units(said) and not (stop and stop.is_set()):
-            raise _Rejected("empty")
-
-    def _sentences(self, session: Session, plan: Plan, seed: int, stop: Event | None) -> Generator[str, None, None]:
-        written, given = "", 0
-        try:
-            with closing(self._writer.write(session, plan, seed)) as pieces:
-                for piece in pieces:
-                    if stop and stop.is_set():
-                        return
-                    written += piece
-                    whole = split_sentences(without_own_label(written))[:-1]
-                    yield from whole[given:]
-                    given = len(whole)
-        except CutOff as error:
-            raise _Rejected("cut_off") from error
-        yield from filter(str.strip, split_sentences(without_own_label(written))[given:])
 
 
 _loaded: OrderedDict[str, Facilitator] = OrderedDict()

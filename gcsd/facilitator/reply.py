@@ -1,6 +1,6 @@
 """What a facilitator gives back, and what it asks of a model."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -17,8 +17,11 @@ class Writer(Protocol):
 
     engine: str  # What runs it, for people to read.
 
-    def write(self, session: Session, plan: Plan, seed: int) -> Generator[str, None, None]:
-        """Pieces of the next turn, each of whole characters. Raises `CutOff`. Closing it stops the model."""
+    def write(self, session: Session, plan: Plan, seed: int, tried: Sequence[str] = ()) -> Generator[str, None, None]:
+        """Pieces of the next turn, each of whole characters. Raises `CutOff`. Closing it stops the model.
+
+        `tried` are drafts of this turn that were not wanted, for a writer that might otherwise repeat one.
+        """
 
     def read_ahead(self, session: Session) -> None:
         """Prepare for a reply that has not been asked for yet."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gcsd.dialogue.session import Move, Session, Turn
 from gcsd.dialogue.text import named_in, units
-from gcsd.model.signals import asks_question, is_for_facilitator, says_goodbye, shows_distress
+from gcsd.model.signals import asks_question, is_for_facilitator, only_missed_something, says_goodbye, shows_distress
 from gcsd.model.state import ElderState, GroupState, addressees, group_state
 from gcsd.wording import Text
 
@@ -70,7 +70,7 @@ def _answered_by_member(waiting: tuple[Turn, ...], position: int, session: Sessi
 
 def _needs_reply(waiting: tuple[Turn, ...], session: Session, is_upset: Callable[[str], bool]) -> Plan | None:
     for turn in reversed(waiting):
-        if is_upset(turn.dialogue):
+        if is_upset(turn.dialogue) and not only_missed_something(turn.dialogue):
             return Plan("comfort", (turn.speaker,), "distress")
     for position, turn in reversed(list(enumerate(waiting))):
         if asks_question(turn.dialogue) and not _answered_by_member(waiting, position, session):

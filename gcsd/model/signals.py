@@ -29,6 +29,11 @@ _DISTRESS = _any_of(
 
 _WH = "(?:what|wat|wot|where|when|who|whose|which|why|how)"
 _AUXILIARY = "(?:is|are|r|was|were|did|do|does|can|could|will|would|shall|should|has|have|am)"
+_DID_NOT_HEAR = _any_of(
+    r"\b(?:didn'?t|can'?t|cannot|couldn'?t|not) (?:hear|catch)(?:ing)?\b|\bsay (?:that|it) again\b|^say again\b",
+    r"\bspeak up\b|\bwh?at (?:did|does) (?:he|she|they|you) say\b|\b(?:please|kindly|you) repeat\b",
+    "聽唔(?:到|清)|講多次|佢講(?:咩|乜)",
+)
 _ASKS_WITHOUT_MARK = _any_of(
     # A clause of a line that was typed with no closing mark.
     r"(?:^|, )(?:(?:sorry|eh|pardon|so|and|but|oh|ooh|well)\W+)?(?!.*[.!]$)"
@@ -37,8 +42,8 @@ _ASKS_WITHOUT_MARK = _any_of(
     r"|(?:is|was|will|does|are) (?:it|there|this|that))\b",
     rf"\b(?:{_WH}'?s (?:my|your|yours)|{_WH} {_AUXILIARY} (?:i|we|you|u|my)"
     r"|(?:can|may|do|am) i|(?:are|r) we)\b[^.!,]*$",
-    r"\b(?:didn'?t|can'?t|couldn'?t) (?:hear|catch)\b|\bsay (?:that|it) again\b|^say again\b|\bspeak up\b",
-    "聽唔(?:到|清)|講多次|^(?!.*[。！？?]$).*(?:係咪|幾點|幾時|點解|喺邊|講(?:咩|乜))",
+    _DID_NOT_HEAR.pattern,
+    "^(?!.*[。！？?]$).*(?:係咪|幾點|幾時|點解|喺邊|講(?:咩|乜))",
 )
 # "Lovely, isn't it?" and "Me? I like tea." ask for nothing.
 _ONLY_SOUNDS_LIKE_ONE = _any_of(
@@ -74,6 +79,11 @@ def asks_question(text: str) -> bool:
         if remaining < _TALKED_ON and (marked or _ASKS_WITHOUT_MARK.search(sentence)):
             return True
     return False
+
+
+def only_missed_something(text: str) -> bool:
+    """It may sound cross ("Eh? They all mumble"), but saying it again is the help that is wanted."""
+    return bool(_DID_NOT_HEAR.search(_plain(text))) and asks_question(text) and not shows_distress(text)
 
 
 def is_for_facilitator(question: str) -> bool:

@@ -58,7 +58,8 @@ def answer(room: Room, override: Override | None = None, instead_of: str | None 
         if settings.rival and after is None:
             _compare(room, conversation, job, [settings.facilitator, settings.rival], override)
             return
-        reply = _write(settings.facilitator, conversation, job, override, after, blind=False)
+        replaced = None if after is None else conversation.session.turns[after].dialogue
+        reply = _write(settings.facilitator, conversation, job, override, after, blind=False, unlike=replaced)
         with job.keeping():
             _store(room, conversation, reply, after)
         read_ahead(room)
@@ -116,14 +117,20 @@ def _raised_alarm(room: Room, conversation: Conversation, job: Job, after: int |
 
 
 def _write(
-    name: str, conversation: Conversation, job: Job, override: Override | None, after: int | None, blind: bool
+    name: str,
+    conversation: Conversation,
+    job: Job,
+    override: Override | None,
+    after: int | None,
+    blind: bool,
+    unlike: str | None = None,
 ) -> Reply:
     facilitator = facilitators.load_facilitator(name, job.tell)
     engines[name] = facilitator.engine
     job.tell(COMPARING if blind else THINKING)
     session = conversation.session.before(len(conversation.nodes[:after]))
-    stream = facilitator.stream(session, override=override, seed=secrets.randbits(31), screen=False, stop=job.ended)
-    for reply in stream:
+    seed = secrets.randbits(31)
+    for reply in facilitator.stream(session, override=override, seed=seed, screen=False, stop=job.ended, unlike=unlike):
         if reply.done:
             return reply
         job.draft = "" if blind else reply.dialogue  # A model's speed would give it away.
@@ -132,8 +139,9 @@ def _write(
 
 def _compare(room: Room, conversation: Conversation, job: Job, names: list[str], override: Override | None) -> None:
     first = _write(names[0], conversation, job, override, None, blind=True)
+    unlike = first.dialogue if names[0] == names[1] else None  # A rival is judged on its own best.
     for _ in range(PAIR_ATTEMPTS):
-        second = _write(names[1], conversation, job, override, None, blind=True)
+        second = _write(names[1], conversation, job, override, None, blind=True, unlike=unlike)
         if second.dialogue != first.dialogue:
             break
     with job.keeping(), room.db.write():

@@ -20,10 +20,10 @@ class Scripted:
     engine = "test"
 
     def __init__(self, *drafts):
-        self.drafts = iter(drafts)
+        self.drafts, self.tried = iter(drafts), []
 
-    def write(self, session, plan, seed):
-        draft = next(self.drafts)
+    def write(self, session, plan, seed, tried):
+        draft, self.tried = next(self.drafts), tried
         yield from draft.removesuffix("<cut>")
         if draft.endswith("<cut>"):
             raise CutOff
@@ -73,6 +73,14 @@ def test_when_every_draft_fails_there_is_a_marked_neutral_invitation():
 def test_a_safe_but_weak_draft_beats_a_fallback():
     last = stream("Toast is nice.", *["You are stupid."] * DRAFTS)[-1]
     assert (last.source, last.dialogue) == ("model", "Toast is nice.")
+
+
+def test_the_reply_being_replaced_is_not_given_again_and_the_writer_hears_of_every_unwanted_draft():
+    other = "Thank you. Iris, is toast better with jam?"
+    writer = Scripted(GOOD, "That is stupid.", other)
+    *_, last = Facilitator("m", writer).stream(HEARD, TO_IRIS, unlike=GOOD)
+    assert (last.dialogue, last.rejected) == (other, ("said_already", "insult"))
+    assert set(writer.tried) == {GOOD, "That is stupid."}
 
 
 def test_the_most_urgent_risk_since_the_facilitator_spoke_gets_the_fixed_reply_until_dismissed():

@@ -54,6 +54,18 @@ def test_a_question_or_distress_comes_first_even_when_someone_spoke_after_it(lan
     assert planned([*WITHOUT_IRIS, ("Human_1", line), ("Human_2", "Mm.")], language=language) == (move, ("Human_1",))
 
 
+@pytest.mark.parametrize(
+    ("line", "move"),
+    [
+        ("Eh? What did he say? They all mutter.", "answer"),
+        ("Please repeat, I am not hearing a thing.", "answer"),
+        ("I can't hear. I feel so stupid.", "comfort"),
+    ],
+)
+def test_a_member_who_did_not_hear_is_told_again_however_cross_they_sound(line, move):
+    assert plan_turn(dialogue("en", [*WITHOUT_IRIS[:-1], ("Human_1", line)]), is_upset=lambda _: True).move == move
+
+
 def test_a_question_that_another_member_answered_is_not_waiting():
     lines = [*WITHOUT_IRIS, ("Human_1", "Do you take sugar, Walter?"), ("Human_2", "Two.")]
     assert planned(lines) == ("bring_in", ("Human_3",))

@@ -92,14 +92,24 @@ def assert_as_if_fresh(writer, session, plan=PLAN):
     np.testing.assert_allclose(next_logits(writer, session, plan), fresh, atol=tolerance)
 
 
-def say(writer, session=TALK, seed=0):
+def say(writer, session=TALK, seed=0, tried=()):
     pieces = []
     try:
-        for piece in writer.write(session, PLAN, seed):
+        for piece in writer.write(session, PLAN, seed, tried):
             pieces.append(piece)
     except CutOff:
         pieces.append("<cut>")
     return "".join(pieces)
+
+
+def test_a_cold_writer_is_warmed_only_until_it_leaves_the_drafts_that_were_tried(writer, monkeypatch):
+    writer.sampling = Sampling(temperature=0, max_tokens=12)
+    first, temperatures, choose = say(writer), [], writer.choose
+    assert say(writer, seed=1) == first
+    monkeypatch.setattr(writer, "choose", lambda *given: temperatures.append(given[1].temperature) or choose(*given))
+    assert say(writer, seed=1, tried=[first]) != first
+    assert temperatures == sorted(temperatures, reverse=True)
+    assert temperatures[0] > temperatures[-1] == 0
 
 
 def with_first_elder(**changes):

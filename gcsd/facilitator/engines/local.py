@@ -12,7 +12,7 @@ from gcsd.facilitator.engines.runner import Floats, Runner
 from gcsd.facilitator.engines.sampling import sample
 from gcsd.facilitator.engines.traffic import TRAFFIC
 from gcsd.facilitator.reply import CutOff
-from gcsd.model.checkpoint import ModelSource
+from gcsd.model.checkpoint import ModelSource, Sampling
 from gcsd.model.context import Context, ModelInput
 from gcsd.model.planner import Plan
 from gcsd.model.soft_prompt import GroupEmbedding
@@ -21,6 +21,7 @@ from gcsd.model.vocabulary import Vocabulary
 READ_CHUNK = 256  # Tokens. Attention's scratch memory grows with it.
 READ_AHEAD_CHUNK = 32  # A reply waits for one of these at most.
 BROKEN = "\ufffd"
+BRANCHING_TEMPERATURE = 0.8
 
 
 class LocalWriter:
@@ -50,17 +51,28 @@ class LocalWriter:
         places = [block.start + seat for block in model_input.soft_blocks for seat in range(len(block.state))]
         return Prompt(model_input.ids, embeddings, {place: embeddings[place].copy() for place in places})
 
-    def write(self, session: Session, plan: Plan, seed: int) -> Generator[str, None, None]:
+    def write(self, session: Session, plan: Plan, seed: int, tried: Sequence[str] = ()) -> Generator[str, None, None]:
         with TRAFFIC.replying():
             self._reading_ahead.pop(session.id, None)
             prompt = self.embed(self.context(session).prompt(plan))
-            yield from self.complete(session.id, prompt, seed)
+            yield from self.complete(session.id, prompt, seed, tried)
 
-    def complete(self, conversation: str, prompt: Prompt, seed: int) -> Generator[str, None, None]:
+    def _sampling_after(self, text: str, tried: Sequence[str]) -> Sampling:
+        """A small model makes most sense when sampled coldly, so it is warmed only until it has left earlier drafts."""
+        if any(draft.startswith(text.lstrip()) for draft in tried):
+            return self.sampling.replace(temperature=max(self.sampling.temperature, BRANCHING_TEMPERATURE))
+        return self.sampling
+
+    def complete(
+        self, conversation: str, prompt: Prompt, seed: int, tried: Sequence[str] = ()
+    ) -> Generator[str, None, None]:
         ids: list[int] = []
-        shown = 0
+        text, shown = "", 0
         with self.reading(conversation, prompt) as (cache, logits):
-            while (token := self.choose(logits, seed, len(ids))) not in self.vocabulary.stop_ids:
+            while True:
+                token = self.choose(logits, self._sampling_after(text, tried), seed, len(ids))
+                if token in self.vocabulary.stop_ids:
+                    return
                 if len(ids) == self.sampling.max_tokens:
                     raise CutOff
                 ids.append(token)
@@ -72,8 +84,8 @@ class LocalWriter:
                 with TRAFFIC.step:
                     logits = cache.read([token], self.runner.embed(np.array([token])))
 
-    def choose(self, logits: Floats, seed: int, position: int) -> int:
-        return sample(logits[: self.vocabulary.size], self.sampling, seed, position)
+    def choose(self, logits: Floats, sampling: Sampling, seed: int, position: int) -> int:
+        return sample(logits[: self.vocabulary.size], sampling, seed, position)
 
     @contextmanager
     def reading(self, conversation: str, prompt: Prompt) -> Iterator[tuple[Cache, Floats]]:

@@ -35,7 +35,7 @@ class RemoteWriter:
             self._chat = Chat(endpoint, self._seconds)
         return self._chat
 
-    def write(self, session: Session, plan: Plan, seed: int) -> Generator[str, None, None]:
+    def write(self, session: Session, plan: Plan, seed: int, tried: Sequence[str] = ()) -> Generator[str, None, None]:
         chat, messages, sampling = self._current_chat(), chat_messages(session, plan, self._shots), Sampling()
         settings = {"temperature": sampling.temperature, "top_p": sampling.top_p, "seed": seed % 2**31}
         for attempt in range(RETRIES + 1):
