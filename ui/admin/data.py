@@ -66,7 +66,7 @@ def _backup_state(record: Record) -> str:
 def list_data(request: gr.Request) -> tuple[str, dict[str, Any]]:
     record = open_record()
     played = list_conversations(record, kind="room")
-    counts = markup.fill(COUNTS, conversations=len(played), folder=record.folder, **count_answers(record))
+    counts = COUNTS.filled(conversations=len(played), folder=record.folder, **count_answers(record))
     choices = [(_title(summary, locale_of(request)), summary.id) for summary in played]
     return markup.heading(Text("Data and backup", "資料與備份"), counts) + _backup_state(record), gr.update(
         choices=choices

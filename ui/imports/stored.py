@@ -34,7 +34,7 @@ def _title(summary: Summary) -> str:
 @requires("admin", quiet=True)
 def list_imported() -> tuple[str, dict[str, Any]]:
     found = list_conversations(open_record(), kind="imported")
-    count = markup.fill(COUNT, dialogues=len(found), turns=sum(summary.length for summary in found))
+    count = COUNT.filled(dialogues=len(found), turns=sum(summary.length for summary in found))
     choices = [(_title(summary), summary.id) for summary in found]
     return markup.heading(TITLE, count), gr.update(choices=choices, value=None, visible=bool(found))
 

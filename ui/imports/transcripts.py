@@ -169,14 +169,14 @@ class Form:
         cast = propose_cast(sources[0])
         people = [(speaker.label, key) for key, speaker in cast.items()]
         ticked = {box: [key for key in cast if cast[key].role == role] for role, box in self.roles.items()}
-        waiting = markup.fill(WAITING, count=len(sources) - 1) if sources[1:] else ""
+        waiting = WAITING.filled(count=len(sources) - 1) if sources[1:] else ""
         return {
             **updates,
             **self.previewed({**values, **ticked, self.draft: draft, self.theme: ""}),
             **{box: gr.update(choices=people, value=keys, visible=bool(cast)) for box, keys in ticked.items()},
             **{box: gr.update(choices=people, value=None) for box in (self.misspelt, self.meant)},
             self.corrections: gr.update(visible=bool(cast)),
-            self.heading: markup.heading(markup.fill(CHECKING, name=sources[0].name), waiting),
+            self.heading: markup.heading(CHECKING.filled(name=sources[0].name), waiting),
             self.skipped: preview.skipped(sources[0].remarks),
             self.theme: "",
         }
