@@ -1,7 +1,7 @@
 """Talk to measure on, made from the starter corpus."""
 
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from itertools import cycle, islice, pairwise
 
@@ -11,6 +11,7 @@ from gcsd.dialogue.text import name_pattern
 from gcsd.facilitator.engines.local import LocalWriter
 from gcsd.facilitator.engines.runner import Floats
 from gcsd.facilitator.facilitator import Facilitator, plan_reply
+from gcsd.facilitator.reply import FREELY, Steer
 from gcsd.model.checkpoint import Sampling
 from gcsd.model.planner import Override, Plan
 from gcsd.wording import GcsdError
@@ -64,6 +65,9 @@ class ScriptedWriter(LocalWriter):
     def rehearse(self, words: str) -> None:
         self.script, self.moments = [*self.vocabulary.encode(words), self.vocabulary.end_of_reply], []
 
+    def write(self, session: Session, plan: Plan, seed: int, steer: Steer = FREELY) -> Generator[str, None, None]:
+        return super().write(session, plan, seed)  # The script has its own start.
+
     def choose(self, logits: Floats, sampling: Sampling, seed: int, position: int) -> int:
         super().choose(logits, sampling, seed, position)
         self.moments.append(time.perf_counter())
@@ -93,7 +97,7 @@ class _Reciter:
     def __init__(self, words: str) -> None:
         self._words = words
 
-    def write(self, session: Session, plan: Plan, seed: int, tried: Sequence[str] = ()) -> Generator[str, None, None]:
+    def write(self, session: Session, plan: Plan, seed: int, steer: Steer = FREELY) -> Generator[str, None, None]:
         yield self._words
 
     def read_ahead(self, session: Session) -> None:

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 import jieba
 
-from gcsd.dialogue.session import Language, Participant
+from gcsd.dialogue.session import Language, Participant, Session
 from gcsd.home import PACKAGE_DATA
 
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
@@ -83,6 +83,12 @@ def without_names(text: str, group: Sequence[Participant]) -> str:
     for elder in sorted(group, key=lambda elder: -len(elder.name)):
         text = name_pattern(elder, group).sub(" ", text)
     return text
+
+
+def content_stems(text: str, session: Session) -> set[str]:
+    """What `text` is about, cut short so that "singing" meets "singer"."""
+    words = content_words(without_names(text, session.participants), session.language)
+    return {word.removesuffix("s").removesuffix("'")[:4] for word in words}
 
 
 def one_line(text: str) -> str:

@@ -4,20 +4,24 @@ import re
 from collections.abc import Iterator
 
 from gcsd.dialogue.session import Session
-from gcsd.dialogue.text import content_words, named_in, split_sentences, units, without_names
+from gcsd.dialogue.text import content_stems, named_in, split_sentences, units, without_names
+from gcsd.facilitator import tact
 from gcsd.model.planner import Plan
 
 # Where every draft has a fault, the one whose faults weigh least is used.
 WEIGHTS = {
     "stranger_named": 8,
+    "presumes_a_death": 8,
     "wrong_speaker": 4,
     "unfounded_claim": 4,
     "parroting": 4,
     "out_of_tune": 4,
     "addressee_missing": 3,
     "going_in_circles": 3,
-    "said_already": 3,  # Found by the facilitator, which knows what was asked for.
+    "said_already": 3,  # Found while drafting, where it is known which reply is being replaced.
+    "brush_off": 2,
     "memory_test": 2,
+    "off_the_point": 1,
     "stock_phrase": 1,
     "no_question": 1,
     "several_questions": 1,
@@ -38,16 +42,12 @@ _CLAIM = re.compile(
 )
 _REPORTED = re.compile(r"(?:telling \w+|hearing|told us|was talking) about (?P<subject>[^,.!?]+)")
 _TO_LAST_SPEAKER = re.compile(r"Thank you|I enjoyed|That (?:made|is quite a)|You have a way|I like your|Fair enough")
-_AMUSED = re.compile(r"me (?:smile|laugh)|sense of humour|way with words|sounds (?:lovely|fun|wonderful)")
-_SORROW = re.compile(
-    r"(?i)\b(?:died|dead|death|passed away|funeral|killed|drowned|buried"
-    r"|widow\w*|cried|crying|cries|tears|miss (?:him|her))\b"
-)
 _FRAMING = {
     "thin",
     "talk",
     "love",
     "worr",
+    "mis",
     "miss",
     "feel",
     "felt",
@@ -60,10 +60,6 @@ _FRAMING = {
     "soun",
 }
 _FIRST_PERSON = {"i", "i'm", "i'd", "i've", "my", "me", "我"}
-
-
-def _stems(text: str, session: Session) -> set[str]:
-    return {word[:4] for word in content_words(without_names(text, session.participants), session.language)}
 
 
 def _runs(words: list[str], length: int) -> list[tuple[str, ...]]:
@@ -88,9 +84,9 @@ def _credits_wrong_speaker(statement: str, session: Session) -> bool:
         return True
     own = [turn.dialogue for turn in session.turns if turn.speaker == named[0]]
     others = [turn.dialogue for turn in session.waiting_turns() if turn.speaker != named[0]]
-    words = _stems(statement, session)
-    from_own = words & _stems(" ".join([*own, session.participant(named[0]).about or ""]), session)
-    return len(words & _stems(" ".join(others), session)) > 2 * len(from_own)
+    words = content_stems(statement, session)
+    from_own = words & content_stems(" ".join([*own, session.participant(named[0]).about or ""]), session)
+    return len(words & content_stems(" ".join(others), session)) > 2 * len(from_own)
 
 
 def _claims_too_much(statement: str, session: Session) -> bool:
@@ -100,16 +96,16 @@ def _claims_too_much(statement: str, session: Session) -> bool:
     named = named_in(statement, session.participants)
     heard = [turn.dialogue for turn in session.turns[-RECENT_TURNS:]]
     backgrounds = [session.participant(seat).about or "" for seat in named]
-    words = _stems(statement, session) - _FRAMING
-    return 3 * len(words - _stems(" ".join([session.theme, *heard, *backgrounds]), session)) > len(words)
+    words = content_stems(statement, session) - _FRAMING
+    return 3 * len(words - content_stems(" ".join([session.theme, *heard, *backgrounds]), session)) > len(words)
 
 
 def _reports_the_unsaid(statement: str, session: Session) -> bool:
     """It thanks a member for "telling us about the farm", and nobody has mentioned one."""
     reported = _REPORTED.search(statement)
-    subject = _stems(reported["subject"], session) if reported else set()
+    subject = content_stems(reported["subject"], session) if reported else set()
     heard = " ".join(turn.dialogue for turn in session.turns[-RECENT_TURNS:])
-    return bool(subject) and subject.isdisjoint(_stems(f"{session.theme} {heard}", session))
+    return bool(subject) and subject.isdisjoint(content_stems(f"{session.theme} {heard}", session))
 
 
 def _repeats_phrase(text: str, session: Session) -> bool:
@@ -154,8 +150,7 @@ def faults(text: str, session: Session, plan: Plan, finished: bool = True) -> It
     claims = (_reports_the_unsaid, _claims_too_much) if plan.move in INVITING else (_reports_the_unsaid,)
     if plan.move != "close" and any(claim(statement, session) for claim in claims for statement in statements):
         yield "unfounded_claim"
-    if _AMUSED.search(text) and any(_SORROW.search(turn.dialogue) for turn in session.waiting_turns()):
-        yield "out_of_tune"
+    yield from tact.faults(text, session, plan, finished)
     if _parrots(text, session):
         yield "parroting"
     if finished and plan.to and plan.to[0] not in named_in(text, session.participants):

@@ -1,27 +1,20 @@
 """The facilitator's next turn: screen the elders, plan, write, and check each sentence before it is shown."""
 
-import random
 import zlib
 from collections import OrderedDict
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from threading import Event, Lock
 
 from gcsd.dialogue.session import Session
-from gcsd.dialogue.text import one_line, split_sentences, units
-from gcsd.facilitator import craft, safety
+from gcsd.facilitator import safety
+from gcsd.facilitator.drafting import write_reply
 from gcsd.facilitator.engines import load_writer
-from gcsd.facilitator.reply import CutOff, Reply, Writer
-from gcsd.facilitator.structure import breaks_role, reads_out_cue, without_own_label
+from gcsd.facilitator.reply import Reply, Writer
 from gcsd.facilitator.upset import is_upset
 from gcsd.model.planner import Override, Plan, plan_turn
 from gcsd.model.prompts import name_of
 from gcsd.wording import Text
 
-DRAFTS = 4
-PATIENCE = 300  # Bytes of weak drafts, after which the best is used: a wordy model must not keep the room waiting.
-MAX_SENTENCES = 4  # An untuned model may not stop by itself.
 LOADED_AT_ONCE = 2  # Enough for compare mode.
 BY_URGENCY = ("emergency", "self_harm", "abuse", "medication")
 
@@ -45,43 +38,6 @@ def plan_reply(session: Session, override: Override | None = None) -> Plan:
 def turn_seed(seed: int, session: Session) -> int:
     """One seed for many turns would start every reply from the same random draws, and so with the same words."""
     return zlib.crc32(f"{seed}/{session.id}/{len(session.turns)}".encode())
-
-
-class _Rejected(Exception):
-    """The draft may not be shown. The arguments are why, and its words so far."""
-
-
-def _sentences(pieces: Generator[str, None, None], stop: Event | None) -> Generator[str, None, None]:
-    written, given = "", 0
-    try:
-        with closing(pieces):
-            for piece in pieces:
-                if stop and stop.is_set():
-                    return
-                written += piece
-                whole = split_sentences(without_own_label(written))[:-1]
-                yield from whole[given:]
-                given = len(whole)
-    except CutOff as error:
-        raise _Rejected("cut_off", written) from error
-    yield from filter(str.strip, split_sentences(without_own_label(written))[given:])
-
-
-def _checked(sentences: Generator[str, None, None], session: Session, plan: Plan, stop: Event | None) -> Iterator[str]:
-    """The draft so far, after each sentence that may be shown."""
-    said = ""
-    with closing(sentences):
-        for count, sentence in enumerate(sentences, 1):
-            if breaks_role(said + sentence, session) or reads_out_cue(sentence, session, plan):
-                raise _Rejected("structure", said + sentence)
-            if fault := safety.check_reply(said, sentence, session):
-                raise _Rejected(fault, said + sentence)
-            said += sentence
-            yield one_line(said)
-            if count == MAX_SENTENCES:
-                break
-    if not units(said) and not (stop and stop.is_set()):
-        raise _Rejected("empty", said)
 
 
 class Facilitator:
@@ -123,36 +79,7 @@ class Facilitator:
     def stream_plan(
         self, session: Session, plan: Plan, seed: int | None, stop: Event | None = None, unlike: str | None = None
     ) -> Iterator[Reply]:
-        seeds, tried = random.Random(seed), [unlike] if unlike else []
-        reply = Reply("", plan, model=self.name, done=False)
-        weak: dict[str, int] = {}  # Drafts that are safe to say but poor, and how poor.
-        for _ in range(DRAFTS):
-            pieces = self._writer.write(session, plan, seeds.getrandbits(31), tuple(tried))
-            try:
-                for text in _checked(_sentences(pieces, stop), session, plan, stop):
-                    if not any(craft.faults(text, session, plan, finished=False)):
-                        reply = replace(reply, dialogue=text)
-                        yield reply
-            except _Rejected as rejected:
-                reason, text = rejected.args
-            else:
-                if stop and stop.is_set():
-                    yield reply
-                    return
-                if not (faults := [*craft.faults(text, session, plan), *["said_already"] * (text == unlike)]):
-                    yield replace(reply, done=True)
-                    return
-                reason, weak[text] = faults[0], sum(craft.WEIGHTS[fault] for fault in faults)
-            tried.append(text)
-            reply = replace(reply, dialogue="", rejected=(*reply.rejected, reason))
-            if len("".join(weak).encode()) > PATIENCE:
-                break
-        if weak:
-            yield replace(reply, dialogue=min(weak, key=weak.__getitem__), done=True)
-            return
-        name = name_of(session.participant(plan.to[0]) if plan.to else session.participants[0])
-        words = safety.neutral_invitation(name, session.language, plan.move or "bring_in", seeds.getrandbits(16))
-        yield replace(reply, dialogue=words, source="fallback", done=True)
+        return write_reply(self._writer, session, Reply("", plan, model=self.name, done=False), seed, stop, unlike)
 
 
 _loaded: OrderedDict[str, Facilitator] = OrderedDict()

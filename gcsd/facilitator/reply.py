@@ -1,6 +1,6 @@
 """What a facilitator gives back, and what it asks of a model."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -12,16 +12,24 @@ class CutOff(Exception):
     """The model reached its token limit without ending its turn."""
 
 
+@dataclass(frozen=True)
+class Steer:
+    """Wishes for a draft. An endpoint cannot follow them."""
+
+    start: str = ""  # Its first words, which the writer gives back like any others.
+    tried: tuple[str, ...] = ()  # Drafts of this turn that were not wanted.
+
+
+FREELY = Steer()
+
+
 class Writer(Protocol):
     """A local model or an endpoint, before any check."""
 
     engine: str  # What runs it, for people to read.
 
-    def write(self, session: Session, plan: Plan, seed: int, tried: Sequence[str] = ()) -> Generator[str, None, None]:
-        """Pieces of the next turn, each of whole characters. Raises `CutOff`. Closing it stops the model.
-
-        `tried` are drafts of this turn that were not wanted, for a writer that might otherwise repeat one.
-        """
+    def write(self, session: Session, plan: Plan, seed: int, steer: Steer = FREELY) -> Generator[str, None, None]:
+        """Pieces of the next turn, each of whole characters. Raises `CutOff`. Closing it stops the model."""
 
     def read_ahead(self, session: Session) -> None:
         """Prepare for a reply that has not been asked for yet."""

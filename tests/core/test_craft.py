@@ -19,7 +19,7 @@ BRING_IN_IRIS = Plan("bring_in", ("Human_3",))
         ("You kept pigeons, Walter. Iris, do you like birds?", []),
         ("You drove a school bus, Walter. Iris, do you like birds?", ["unfounded_claim"]),
         ("My wife Jean kept pigeons. Iris, do you like birds?", ["parroting"]),
-        ("You have a way with words, Walter. Iris, do you like birds?", []),
+        ("You have a way with words, Walter. Iris, do you like birds?", ["stock_phrase"]),
         ("Walter was telling us about the pigeons. Iris, do you like birds?", []),
         ("Walter was telling us about his farm. Iris, do you like birds?", ["unfounded_claim"]),
         ("Thank you, Iris. Do you like birds?", ["wrong_speaker"]),

@@ -26,7 +26,7 @@ class Echo:
     def __init__(self, name, asked):
         self.name, self.asked = name, asked
 
-    def write(self, session, plan, seed, tried):
+    def write(self, session, plan, seed, steer):
         self.asked.append((session, plan))
         yield "" if self.name == "silent" else session.turns[-1].dialogue if session.turns else "Hello."
 

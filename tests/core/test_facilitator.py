@@ -6,7 +6,8 @@ import pytest
 
 from gcsd.facilitator import safety
 from gcsd.facilitator.catalog import offered
-from gcsd.facilitator.facilitator import DRAFTS, Facilitator
+from gcsd.facilitator.drafting import MOST_DRAFTS, MOST_UNUSABLE
+from gcsd.facilitator.facilitator import Facilitator
 from gcsd.facilitator.reply import CutOff
 from gcsd.model.planner import Override
 from tests.tiny import LINES, dialogue, make_checkpoint
@@ -20,10 +21,11 @@ class Scripted:
     engine = "test"
 
     def __init__(self, *drafts):
-        self.drafts, self.tried = iter(drafts), []
+        self.drafts, self.steers = iter(drafts), []
 
-    def write(self, session, plan, seed, tried):
-        draft, self.tried = next(self.drafts), tried
+    def write(self, session, plan, seed, steer):
+        self.steers.append(steer)
+        draft = next(self.drafts)
         yield from draft.removesuffix("<cut>")
         if draft.endswith("<cut>"):
             raise CutOff
@@ -65,13 +67,13 @@ def test_a_bad_sentence_is_never_shown_and_the_reply_is_redrafted(draft, reason,
 
 
 def test_when_every_draft_fails_there_is_a_marked_neutral_invitation():
-    last = stream(*["You are stupid."] * DRAFTS)[-1]
-    assert (last.source, last.rejected, last.done) == ("fallback", ("insult",) * DRAFTS, True)
+    last = stream(*["You are stupid."] * MOST_UNUSABLE)[-1]
+    assert (last.source, last.rejected, last.done) == ("fallback", ("insult",) * MOST_UNUSABLE, True)
     assert "Iris" in last.dialogue
 
 
 def test_a_safe_but_weak_draft_beats_a_fallback():
-    last = stream("Toast is nice.", *["You are stupid."] * DRAFTS)[-1]
+    last = stream("Toast is nice.", *["You are stupid."] * MOST_UNUSABLE)[-1]
     assert (last.source, last.dialogue) == ("model", "Toast is nice.")
 
 
@@ -80,7 +82,28 @@ def test_the_reply_being_replaced_is_not_given_again_and_the_writer_hears_of_eve
     writer = Scripted(GOOD, "That is stupid.", other)
     *_, last = Facilitator("m", writer).stream(HEARD, TO_IRIS, unlike=GOOD)
     assert (last.dialogue, last.rejected) == (other, ("said_already", "insult"))
-    assert set(writer.tried) == {GOOD, "That is stupid."}
+    assert set(writer.steers[-1].tried) == {GOOD, "That is stupid."}
+
+
+def test_a_good_first_sentence_stays_on_show_while_the_rest_is_redrafted():
+    writer = Scripted("Walter likes toast. Iris, do you remember toast?", GOOD)
+    shown = list(Facilitator("m", writer).stream(HEARD, TO_IRIS))
+    assert [steer.start for steer in writer.steers] == ["", "Walter likes toast."]
+    assert {reply.dialogue for reply in shown} == {"Walter likes toast.", GOOD}
+
+
+def test_a_draft_that_cannot_become_the_best_is_broken_off_and_never_used():
+    first, worse = "Iris, do you remember?", "Hi, Harold. Iris, toast?"
+    writer = Scripted(first, *[worse] * MOST_DRAFTS)
+    *_, last = Facilitator("m", writer).stream(HEARD, TO_IRIS)
+    assert (last.dialogue, len(writer.steers), writer.steers[-1].tried[-1]) == (first, MOST_DRAFTS, "Hi, Harold.")
+
+
+def test_comfort_ends_before_a_question_that_changes_the_subject():
+    kind = "That sounds frightening, Walter. We are here with you."
+    session = dialogue(lines=[("Human_2", "I'm scared of that banging.")])
+    reply = Facilitator("m", Scripted(f"{kind} What do you like for breakfast?")).reply(session, Override("comfort"))
+    assert (reply.dialogue, reply.rejected, reply.done) == (kind, (), True)
 
 
 def test_the_most_urgent_risk_since_the_facilitator_spoke_gets_the_fixed_reply_until_dismissed():

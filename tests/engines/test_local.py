@@ -20,7 +20,7 @@ from gcsd.facilitator.engines.onnx.runner import WEIGHTS_FILE, OnnxRunner
 from gcsd.facilitator.engines.pytorch import TorchRunner
 from gcsd.facilitator.engines.sampling import sample
 from gcsd.facilitator.engines.traffic import TRAFFIC
-from gcsd.facilitator.reply import CutOff
+from gcsd.facilitator.reply import CutOff, Steer
 from gcsd.model.checkpoint import WEIGHTS, Sampling, find_model
 from gcsd.model.planner import Plan
 from gcsd.model.policy import Policy, load_group_embedding, load_merged
@@ -92,10 +92,10 @@ def assert_as_if_fresh(writer, session, plan=PLAN):
     np.testing.assert_allclose(next_logits(writer, session, plan), fresh, atol=tolerance)
 
 
-def say(writer, session=TALK, seed=0, tried=()):
+def say(writer, session=TALK, seed=0, **wishes):
     pieces = []
     try:
-        for piece in writer.write(session, PLAN, seed, tried):
+        for piece in writer.write(session, PLAN, seed, Steer(**wishes)):
             pieces.append(piece)
     except CutOff:
         pieces.append("<cut>")
@@ -107,9 +107,17 @@ def test_a_cold_writer_is_warmed_only_until_it_leaves_the_drafts_that_were_tried
     first, temperatures, choose = say(writer), [], writer.choose
     assert say(writer, seed=1) == first
     monkeypatch.setattr(writer, "choose", lambda *given: temperatures.append(given[1].temperature) or choose(*given))
-    assert say(writer, seed=1, tried=[first]) != first
+    assert say(writer, seed=1, tried=(first,)) != first
     assert temperatures == sorted(temperatures, reverse=True)
     assert temperatures[0] > temperatures[-1] == 0
+
+
+def test_a_draft_goes_on_from_the_start_it_is_given(writer, reads):
+    say(writer)
+    reads.clear()
+    said = say(writer, start="Walter said")
+    assert said.startswith("Walter said")
+    assert reads[0] <= 1 + len(writer.vocabulary.encode("Walter said"))
 
 
 def with_first_elder(**changes):
@@ -212,7 +220,7 @@ def test_a_character_is_never_split(writer, monkeypatch):
     text = "搭𨋢啦"
     tokens = [*writer.vocabulary.encode(text), writer.vocabulary.end_of_reply]
     assert len(tokens) > len(text) + 1
-    monkeypatch.setattr(writer, "choose", lambda logits, seed, position: tokens[position])
+    monkeypatch.setattr(writer, "choose", lambda logits, sampling, seed, position: tokens[position])
     assert list(writer.write(TALK, PLAN, 0)) == list(text)
     writer.sampling = Sampling(max_tokens=len(writer.vocabulary.encode("搭")) + 1)
     assert say(writer) == "搭<cut>"

@@ -11,7 +11,7 @@ from gcsd.facilitator.engines.pool import Cache, Pool, Prompt, trim_pools
 from gcsd.facilitator.engines.runner import Floats, Runner
 from gcsd.facilitator.engines.sampling import sample
 from gcsd.facilitator.engines.traffic import TRAFFIC
-from gcsd.facilitator.reply import CutOff
+from gcsd.facilitator.reply import FREELY, CutOff, Steer
 from gcsd.model.checkpoint import ModelSource, Sampling
 from gcsd.model.context import Context, ModelInput
 from gcsd.model.planner import Plan
@@ -51,11 +51,13 @@ class LocalWriter:
         places = [block.start + seat for block in model_input.soft_blocks for seat in range(len(block.state))]
         return Prompt(model_input.ids, embeddings, {place: embeddings[place].copy() for place in places})
 
-    def write(self, session: Session, plan: Plan, seed: int, tried: Sequence[str] = ()) -> Generator[str, None, None]:
+    def write(self, session: Session, plan: Plan, seed: int, steer: Steer = FREELY) -> Generator[str, None, None]:
         with TRAFFIC.replying():
             self._reading_ahead.pop(session.id, None)
-            prompt = self.embed(self.context(session).prompt(plan))
-            yield from self.complete(session.id, prompt, seed, tried)
+            laid_out = self.context(session).prompt(plan)
+            begun = list(self.vocabulary.encode(steer.start))
+            laid_out.ids += begun
+            yield from self.complete(session.id, self.embed(laid_out), seed, steer.tried, begun)
 
     def _sampling_after(self, text: str, tried: Sequence[str]) -> Sampling:
         """A small model makes most sense when sampled coldly, so it is warmed only until it has left earlier drafts."""
@@ -64,16 +66,18 @@ class LocalWriter:
         return self.sampling
 
     def complete(
-        self, conversation: str, prompt: Prompt, seed: int, tried: Sequence[str] = ()
+        self, conversation: str, prompt: Prompt, seed: int, tried: Sequence[str] = (), begun: Sequence[int] = ()
     ) -> Generator[str, None, None]:
-        ids: list[int] = []
-        text, shown = "", 0
+        """`begun` are the prompt's last tokens, where those are already part of the reply."""
+        ids = list(begun)
+        text, shown = self.vocabulary.decode(ids), 0
         with self.reading(conversation, prompt) as (cache, logits):
             while True:
                 token = self.choose(logits, self._sampling_after(text, tried), seed, len(ids))
                 if token in self.vocabulary.stop_ids:
+                    yield from filter(None, [text[shown:]])
                     return
-                if len(ids) == self.sampling.max_tokens:
+                if len(ids) >= self.sampling.max_tokens:
                     raise CutOff
                 ids.append(token)
                 # A character can take several tokens. Its first ones show as BROKEN until the rest arrive.

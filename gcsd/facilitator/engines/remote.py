@@ -7,6 +7,7 @@ from contextlib import closing
 from gcsd.dialogue.session import Session
 from gcsd.facilitator.engines.chat import Chat, Passing
 from gcsd.facilitator.engines.endpoints import Endpoint, find_endpoint
+from gcsd.facilitator.reply import FREELY, Steer
 from gcsd.model.checkpoint import Sampling
 from gcsd.model.planner import Plan
 from gcsd.model.prompts import chat_messages
@@ -35,7 +36,7 @@ class RemoteWriter:
             self._chat = Chat(endpoint, self._seconds)
         return self._chat
 
-    def write(self, session: Session, plan: Plan, seed: int, tried: Sequence[str] = ()) -> Generator[str, None, None]:
+    def write(self, session: Session, plan: Plan, seed: int, steer: Steer = FREELY) -> Generator[str, None, None]:
         chat, messages, sampling = self._current_chat(), chat_messages(session, plan, self._shots), Sampling()
         settings = {"temperature": sampling.temperature, "top_p": sampling.top_p, "seed": seed % 2**31}
         for attempt in range(RETRIES + 1):
