@@ -20,6 +20,7 @@ WEIGHTS = {
     "going_in_circles": 3,
     "said_already": 3,  # Found while drafting, where it is known which reply is being replaced.
     "brush_off": 2,
+    "flattery": 2,
     "memory_test": 2,
     "off_the_point": 1,
     "stock_phrase": 1,
@@ -79,6 +80,8 @@ def _credits_wrong_speaker(statement: str, session: Session) -> bool:
     named = named_in(statement, session.participants)
     if len(named) != 1:
         return False
+    if re.match(rf"{re.escape(session.participant(named[0]).name)} \w+ (?:that )?your?\b", statement.strip()):
+        return "thank" not in statement and " ask" not in statement  # "Iris taught you", from her "My aunt taught me".
     spoke = {turn.speaker for turn in session.waiting_turns()}
     if _TO_LAST_SPEAKER.match(statement.strip()) and spoke and named[0] not in spoke:
         return True
@@ -135,6 +138,7 @@ def _circles(text: str, session: Session) -> bool:
         units(text) in earlier
         or any(len(set(parts)) < len(parts) for parts in (sentences, *phrases))
         or bool(re.search(r"(?i)\b(\w+(?: \w+)?),? (?:or|and) (?:an? |the )?\1[.?!,]", text))
+        or bool(re.search(r"(?i)\b(\w{4,}) with (?:an? |the )?\1\b", text))
     )
 
 

@@ -4,18 +4,20 @@ import re
 from collections.abc import Iterator
 
 from gcsd.dialogue.session import Session, Turn
-from gcsd.dialogue.text import content_stems, named_in, split_sentences
+from gcsd.dialogue.text import content_stems, named_in, split_sentences, units
 from gcsd.model.planner import Plan
 from gcsd.model.prompts import name_of
 from gcsd.model.signals import only_missed_something
 
-_AMUSED = re.compile(r"me (?:smile|laugh)|sense of humour|sounds (?:lovely|fun|wonderful)|quite a story")
+_AMUSED = re.compile(
+    r"me (?:smile|laugh)|sense of humour|sounds (?:lovely|fun|wonderful)|quite a story|I enjoyed|Fair enough"
+)
 _DEATH = r"died|dead|death|passed (?:away|on)|funeral|killed|drowned|buried|widow\w*"
 _TROUBLE = re.compile(
     rf"(?i)\b(?:{_DEATH}|cried|crying|cries|tears|miss (?:him|her)|lon\w*l\w*y|evacuat\w+"
     r"|don'?t you (?:call|dare|tell)|cheat|liar|rude|stupid"
     r"|the (?:word|name)(?:'s| has| is)? gone|wh?at'?s (?:it called|the word)|tip of my tongue|you know the ones?)\b"
-    r"|\bthe[,.]+ (?:oh|erm?|um)\W*$"
+    r"|\bthe[,.]+ (?:oh|erm?|um)\W*$|\bit begins with\b"
 )
 # Said of a stumble or a lost word, it sounds like mockery, and a small model cannot tell those from wit.
 _FLATTERY = re.compile(r"way with words")
@@ -27,6 +29,13 @@ _PARENTS = {
     "mum mother": re.compile(r"(?i)\b(?:m[aou]m(?:my)?|mother)\b"),
     "dad father": re.compile(r"(?i)\b(?:dad(?:dy)?|father)\b"),
 }
+_RELATIVE = re.compile(r"\byour (wife|husband|son|daughter|brother|sister)\b")
+_NUMBER = re.compile(
+    r"\b(?:\d+|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif)ty|noon"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
+)
+_ASKS_WHEN = re.compile(r"(?i)\b(?:when(?:'?s| is| are| r| do| does| will)|wh?at time)\b")
+_TELLS_WHEN = re.compile(r"(?i)not sure|not know|n't know|staff|check|find out|\b(?:said|after|soon|o'clock|\d+)\b")
 _REFUSAL = re.compile(
     r"(?i)\b(?:i'?m not|i am not|i ain'?t|i won'?t|rather not|(?:don'?t|do not) want to) "
     r"(?:do|play|sing|join|talk)(?:ing)?\b|\bleave me\b"
@@ -59,6 +68,18 @@ def lead_in(session: Session, plan: Plan) -> str:
     return f"{name_of(session.participant(missed.speaker))} said" if missed else ""
 
 
+def _invents_a_relative(text: str, session: Session) -> bool:
+    """Not everyone has had a wife or a son, and asking after one can hurt."""
+    known = [*(turn.dialogue for turn in session.turns), *(elder.about or "" for elder in session.participants)]
+    return not set(_RELATIVE.findall(text)) <= {word.removesuffix("'s") for word in units(" ".join(known))}
+
+
+def _invents_a_number(text: str, session: Session) -> bool:
+    """A time, date or price that nobody has given. "Three" may stand for a typed "3", and costs only a redraft."""
+    said = " ".join(turn.dialogue for turn in session.turns).lower()
+    return not set(_NUMBER.findall(text.lower())) <= set(_NUMBER.findall(said))
+
+
 def _comfort_faults(text: str, theirs: str, session: Session, finished: bool) -> Iterator[str]:
     parents = " ".join(words for words, spoken in _PARENTS.items() if spoken.search(theirs))
     known = content_stems(f"{theirs} {parents} {_FEELINGS}", session)
@@ -81,14 +102,18 @@ def faults(text: str, session: Session, plan: Plan, finished: bool) -> Iterator[
     if _AMUSED.search(text) and troubled:
         yield "out_of_tune"
     if _FLATTERY.search(text):
-        yield "stock_phrase"
+        yield "flattery"
     if _CONDOLENCE.search(text) and _LOOKING_FOR.search(theirs) and not re.search(_DEATH, theirs):
         yield "presumes_a_death"
+    if _invents_a_relative(text, session) or (plan.move == "answer" and _invents_a_number(text, session)):
+        yield "unfounded_claim"
     if not theirs:
         return
     if plan.move == "comfort":
         yield from _comfort_faults(text, theirs, session, finished)
     if "ask the staff" in text and not _PRACTICAL.search(theirs):
+        yield "brush_off"
+    if finished and plan.move == "answer" and _ASKS_WHEN.search(theirs) and not _TELLS_WHEN.search(text):
         yield "brush_off"
     missed = missed_turn(session, plan)
     if finished and missed and (words := content_stems(missed.dialogue, session)):

@@ -21,6 +21,10 @@ REFUSAL, WAITING = "I’m not singing that.", "My wife is late. Have you seen he
         ("comfort", REFUSAL, "That sounds very hard, Walter.", ["brush_off"]),
         ("comfort", REFUSAL, "That is quite all right, Walter. We are glad you are here.", []),
         ("answer", "When is lunch?", "I am not sure, Walter. We can ask the staff.", []),
+        ("answer", "when r we having lunch", "We are talking about food, Walter.", ["brush_off"]),
+        ("follow_up", "I kept pigeons.", "Walter, did your wife like pigeons?", ["unfounded_claim"]),
+        ("answer", "What day is it?", "It is Tuesday, Walter.", ["unfounded_claim"]),
+        ("answer", "Is it Tuesday?", "I am not sure if it is Tuesday, Walter.", []),
         ("answer", "Do whales sleep?", "I am not sure, Walter. We can ask the staff.", ["brush_off"]),
         ("follow_up", "I kept pigeons.", "Thank you, Walter. Which pigeon was your favourite?", []),
         ("follow_up", "I kept pigeons.", "Thank you, Walter. What was that like?", []),
@@ -34,7 +38,12 @@ def test_faults(move, line, reply, expected):
 
 @pytest.mark.parametrize(
     ("request_", "start"),
-    [("What did she say?", "Iris said"), ("I didn't hear Mrs Chan.", "Mrs Chan said"), ("Is it raining?", "")],
+    [
+        ("What did she say?", "Iris said"),
+        ("What's that she's saying?", "Iris said"),
+        ("I didn't hear Mrs Chan.", "Mrs Chan said"),
+        ("Is it raining?", ""),
+    ],
 )
 def test_a_line_that_was_missed_is_said_again(request_, start):
     heard = dialogue(lines=[("Human_1", "Congee."), ("Human_3", "Kippers."), ("Human_2", request_)])
