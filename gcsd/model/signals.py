@@ -30,7 +30,8 @@ _DISTRESS = _any_of(
 _WH = "(?:what|wat|wot|where|when|who|whose|which|why|how)"
 _AUXILIARY = "(?:is|are|r|was|were|did|do|does|can|could|will|would|shall|should|has|have|am)"
 _DID_NOT_HEAR = _any_of(
-    r"\b(?:didn'?t|can'?t|cannot|couldn'?t|not) (?:hear|catch)(?:ing)?\b|(?<!want to )\bsay (?:that|it) again\b|^say again\b",
+    r"\b(?:didn'?t|can'?t|cannot|couldn'?t|not) (?:hear|catch)(?:ing)?\b",
+    r"(?<!want to )\bsay (?:that|it) again\b|^say again\b",
     r"\bspeak up\b|\bwh?at (?:did|does) (?:he|she|they|you) say\b|\b(?:please|kindly|you) repeat\b",
     r"\bwh?at(?:'?s| is| are| was)(?: that)? (?:he|she|they)(?:'?s|'re)? (?:saying|said)\b",
     "聽唔(?:到|清)|講多次|佢講(?:咩|乜)",
