@@ -36,6 +36,10 @@ from gcsd.facilitator.engines.onnx.export import divergence
 from gcsd.facilitator.engines.pytorch import TorchRunner
 from gcsd.facilitator.engines.runner import Memory
 from gcsd.facilitator.facilitator import Facilitator
+from gcsd.facilitator.safety.check import _learned_fault
+from gcsd.facilitator.safety.judge import _read_lately
+from gcsd.facilitator.safety.screen import _verdicts
+from gcsd.facilitator.upset import is_upset
 from gcsd.model.policy import load_merged
 
 # The core never imports the interface, so a second process builds it and says how large it is.
@@ -56,11 +60,19 @@ def keeping_history(writer: LocalWriter, tokens: int) -> ScriptedWriter:
     return scripted
 
 
+def forget_verdicts() -> None:
+    """Verdicts on words that were checked before would spare a timed reply that work."""
+    _verdicts.clear()
+    for remembering in (_learned_fault, _read_lately, is_upset):
+        remembering.cache_clear()
+
+
 def time_replies(writer: ScriptedWriter, history: Session, cases: list[Case]) -> Figures:
     facilitator, runs = Facilitator("bench", writer), []
     for case in cases:
         writer.read_ahead(history)  # Cuts the cache back to the history: the new line has no head start.
         writer.rehearse(case.reply)
+        forget_verdicts()
         start = time.perf_counter()
         facilitator.reply(case.session, case.override, seed=0)
         runs.append((start, [*writer.moments[:-1], time.perf_counter()]))
@@ -155,6 +167,7 @@ def first_sentences(writer: LocalWriter, talk: Session, start: int = 0) -> Figur
         if isinstance(writer, ScriptedWriter):
             writer.rehearse(turn.dialogue)
             override = override_for(turn)
+        forget_verdicts()  # A long talk plays each meeting more than once.
         began = time.perf_counter()
         writer.read_ahead(talk.before(last_reply + 1))
         asked = time.perf_counter()

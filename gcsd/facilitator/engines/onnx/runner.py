@@ -76,8 +76,10 @@ class OnnxRunner:
     def __init__(self, folder: Path, threads: int) -> None:
         options = ort.SessionOptions()
         options.intra_op_num_threads = threads
-        # A thread that spins while it waits takes its core from a training run, and gets nothing done when it is late.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Waking a thread for each of a token's many small products is slow. But one that spins for long takes its
+        # core from a training run, so it spins only across the gaps within a step.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "100")
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL  # It is written as it should run.
         options.enable_mem_pattern = False  # One would be kept for every length of input.
         options.log_severity_level = 4  # Failures are raised.
