@@ -2,10 +2,12 @@
 
 import json
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
+from statistics import median
 
 import torch
 
@@ -16,6 +18,9 @@ from gcsd.home import home
 from gcsd.model.checkpoint import ModelSource
 from gcsd.model.hub import local_folder
 from gcsd.model.policy import load_base
+
+ROUNDS = 3
+SETTLE_SECONDS = 0.1  # For one engine's threads to fall asleep before the other is timed.
 
 
 @dataclass(frozen=True)
@@ -108,8 +113,11 @@ def why_not_llama_cpp(source: ModelSource) -> str | None:
     return None if config["model_type"] == "llama" else "only SmolLM2 and its like are converted"
 
 
-def llama_cpp(source: ModelSource, requests: list[Request]) -> Figures:
-    """With its history cached, and both of its ways of attending, since either may be the faster."""
+def llama_cpp(source: ModelSource, requests: list[Request], our_seconds: Callable[[int], float]) -> Figures:
+    """With its history cached, and both of its ways of attending, since either may be the faster.
+
+    A machine's speed drifts by more than the two engines differ, so `our_seconds` times each request just before it.
+    """
     if reason := why_not_llama_cpp(source):
         return {"llama.cpp Q8_0": {"skipped": reason}}
     from llama_cpp import Llama
@@ -127,8 +135,11 @@ def llama_cpp(source: ModelSource, requests: list[Request]) -> Figures:
         )
         began = time.perf_counter()
         model.eval(requests[0].ids[: requests[0].cached])
-        reading, runs = time.perf_counter() - began, []
-        for request in (requests[0], *requests):
+        reading, runs, ours = time.perf_counter() - began, [], []
+        for number, request in [(0, requests[0]), *[*enumerate(requests)] * ROUNDS]:
+            time.sleep(SETTLE_SECONDS)
+            ours.append(our_seconds(number))
+            time.sleep(SETTLE_SECONDS)
             model.n_tokens = request.cached
             start = time.perf_counter()
             tokens = model.generate(
@@ -138,6 +149,10 @@ def llama_cpp(source: ModelSource, requests: list[Request]) -> Figures:
                 top_p=source.sampling.top_p,
             )
             runs.append((start, [time.perf_counter() for _ in islice(tokens, request.reply_tokens + 1)]))
-        figures[name] = {**reply_figures(runs[1:]), "reading_the_history_s": reading}
+        figures[name] = {
+            **reply_figures(runs[1:]),
+            "reading_the_history_s": reading,
+            "ours_in_turn_s": median(ours[1:]),
+        }
         model.close()
     return figures

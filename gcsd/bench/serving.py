@@ -127,10 +127,13 @@ def reply(options: Options) -> Figures:
     reading = seconds(lambda: writer.read_ahead(history))
     time_replies(writer, history, cases[:1])  # A warm-up, as each peer has.
     ours = time_replies(writer, history, cases)
-    others = peers.llama_cpp(writer.source, requests) | peers.transformers_rereading(writer.source, requests[0])
+    others = peers.llama_cpp(
+        writer.source, requests, lambda n: time_replies(writer, history, [cases[n]])["whole_reply_s"]
+    )
+    others |= peers.transformers_rereading(writer.source, requests[0])
     for figures in others.values():
         if "whole_reply_s" in figures:
-            figures["times_ours"] = figures["whole_reply_s"] / ours["whole_reply_s"]
+            figures["times_ours"] = figures["whole_reply_s"] / figures.get("ours_in_turn_s", ours["whole_reply_s"])
     ours = {"engine": writer.engine, **ours, "reading_the_history_s": reading, "screening_s": _screening_seconds()}
     return {"workload": workload, "ours": ours, **others}
 

@@ -17,6 +17,7 @@ from gcsd.facilitator.engines.local import LocalWriter
 from gcsd.facilitator.engines.onnx import store
 from gcsd.facilitator.engines.onnx.export import divergence, export
 from gcsd.facilitator.engines.onnx.runner import WEIGHTS_FILE, OnnxRunner
+from gcsd.facilitator.engines.phrasebook import COMMON, Phrasebook
 from gcsd.facilitator.engines.pytorch import TorchRunner
 from gcsd.facilitator.engines.sampling import sample
 from gcsd.facilitator.engines.traffic import TRAFFIC
@@ -118,6 +119,21 @@ def test_a_draft_goes_on_from_the_start_it_is_given(writer, reads):
     said = say(writer, start="Walter said")
     assert said.startswith("Walter said")
     assert reads[0] <= 1 + len(writer.vocabulary.encode("Walter said"))
+
+
+@pytest.mark.parametrize("right", [True, False])
+def test_guesses_save_steps_when_right_and_never_change_the_reply(writer, reads, monkeypatch, right):
+    chosen, choose = [], writer.choose
+    monkeypatch.setattr(writer, "choose", lambda *given: chosen.append(choose(*given)) or chosen[-1])
+    writer.phrasebook = Phrasebook()
+    plain, steps = say(writer), len(chosen)
+    phrase = chosen if right else [part for token in chosen for part in (token, 5, 6)]
+    writer.phrasebook = Phrasebook([phrase] * COMMON)
+    reads.clear()
+    assert say(writer) == plain
+    assert max(reads) > 1
+    assert (len(reads) < steps) == right
+    assert_as_if_fresh(writer, TALK)
 
 
 def with_first_elder(**changes):

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from gcsd.dialogue.session import Session
+from gcsd.facilitator.engines.phrasebook import Phrasebook
 from gcsd.facilitator.engines.pool import Cache, Pool, Prompt, trim_pools
 from gcsd.facilitator.engines.runner import Floats, Runner
 from gcsd.facilitator.engines.sampling import sample
@@ -36,6 +37,8 @@ class LocalWriter:
         self.engine = runner.name
         self.source, self.vocabulary, self.runner, self.sampling = source, vocabulary, runner, source.sampling
         self.pool = Pool(runner)
+        # An untuned model does not use the corpus's phrases.
+        self.phrasebook = Phrasebook.of_starter(vocabulary, source.manifest.languages if source.manifest else ())
         self._group, self._shots = group, shots
         self._reading_ahead: dict[str, Session] = {}
 
@@ -71,6 +74,7 @@ class LocalWriter:
         """`begun` are the prompt's last tokens, where those are already part of the reply."""
         ids = list(begun)
         text, shown = self.vocabulary.decode(ids), 0
+        guessed: list[tuple[int, Floats]] = []  # Tokens read on a guess, each with the logits after it.
         with self.reading(conversation, prompt) as (cache, logits):
             while True:
                 token = self.choose(logits, self._sampling_after(text, tried), seed, len(ids))
@@ -85,8 +89,16 @@ class LocalWriter:
                 if len(text) > shown:
                     yield text[shown:]
                     shown = len(text)
-                with TRAFFIC.step:
-                    logits = cache.read([token], self.runner.embed(np.array([token])))
+                if not (guessed and guessed[0][0] == token):
+                    guessed = self._read_with_guesses(cache, ids, wrong=len(guessed))
+                _, logits = guessed.pop(0)
+
+    def _read_with_guesses(self, cache: Cache, ids: list[int], wrong: int) -> list[tuple[int, Floats]]:
+        """Reads the reply's newest token and what may follow it, in place of the last guesses that were `wrong`."""
+        tokens = [ids[-1], *self.phrasebook.guess(ids)]
+        with TRAFFIC.step:
+            cache.keep(len(cache.ids) - wrong)
+            return list(zip(tokens, cache.read(tokens, self.runner.embed(np.array(tokens)), len(tokens)), strict=True))
 
     def choose(self, logits: Floats, sampling: Sampling, seed: int, position: int) -> int:
         return sample(logits[: self.vocabulary.size], sampling, seed, position)

@@ -46,16 +46,16 @@ class Cache:
         del self.ids[length:]
         self.soft = {place: row for place, row in self.soft.items() if place < length}
 
-    def read(self, ids: list[int], embeddings: Floats) -> Floats:
-        """Gives the logits for the token after these."""
-        [logits] = self.memory.read(embeddings, len(self.ids), rows=1)
+    def read(self, ids: list[int], embeddings: Floats, rows: int = 1) -> Floats:
+        """[rows, vocabulary]: the logits after each of the last `rows` tokens."""
+        logits = self.memory.read(embeddings, len(self.ids), rows)
         self.ids += ids
         return logits
 
     def read_prompt(self, prompt: Prompt, most: int) -> Floats:
         """Go on through the prompt, by at most `most` tokens."""
         start, end = len(self.ids), len(self.ids) + most
-        logits = self.read(prompt.ids[start:end], prompt.embeddings[start:end])
+        [logits] = self.read(prompt.ids[start:end], prompt.embeddings[start:end])
         self.soft |= {place: row for place, row in prompt.soft.items() if start <= place < end}
         return logits
 

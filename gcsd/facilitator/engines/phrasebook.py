@@ -1,0 +1,48 @@
+"""Guessing a reply's next tokens from the starter corpus's common phrases, so that one step can check several."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from gcsd.dialogue.session import Language
+from gcsd.dialogue.starter import starter_sessions
+from gcsd.model.vocabulary import Vocabulary
+
+CONTEXT = 3  # Tokens.
+TURNS_READ = 2000  # Of each language. More would add little but time to load.
+COMMON = 5  # Times that a token must have followed a context.
+# The first guess adds about a quarter to a step and each other a tenth. A right one saves a whole step.
+WORTH_CHECKING = 0.35
+MOST_GUESSES = 4
+
+
+class Phrasebook:
+    def __init__(self, replies: Iterable[Sequence[int]] = ()) -> None:
+        following: defaultdict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
+        for ids in replies:
+            for place in range(1, len(ids)):
+                for start in range(max(0, place - CONTEXT), place):
+                    following[tuple(ids[start:place])][ids[place]] += 1
+        self._likeliest = {
+            context: (token, count / counts.total())
+            for context, counts in following.items()
+            for token, count in counts.most_common(1)
+            if count >= COMMON
+        }
+
+    @classmethod
+    def of_starter(cls, vocabulary: Vocabulary, languages: Iterable[Language]) -> "Phrasebook":
+        replies: list[str] = []
+        for language in languages:
+            turns = (turn for session in starter_sessions(language, "train") for turn in session.turns)
+            replies += [turn.dialogue for turn in turns if turn.move][-TURNS_READ:]
+        return cls([*vocabulary.encode(reply), vocabulary.end_of_reply] for reply in replies)
+
+    def guess(self, ids: Sequence[int]) -> list[int]:
+        known, chance = list(ids), 1.0
+        for _ in range(MOST_GUESSES):
+            contexts = (tuple(known[-length:]) for length in range(CONTEXT, 0, -1))
+            token, share = next(filter(None, map(self._likeliest.get, contexts)), (0, 0.0))
+            if (chance := chance * share) < WORTH_CHECKING:
+                break
+            known.append(token)
+        return known[len(ids) :]
