@@ -44,7 +44,9 @@ def test_a_timed_reply_has_no_head_start_and_is_written_in_full(options, monkeyp
     monkeypatch.setattr(pool.Cache, "read", lambda self, ids, *rest: reads.append(len(ids)) or read(self, ids, *rest))
     serving.time_replies(writer, history, cases)
     new = len(writer.context(cases[0].session).prompt(cases[0].plan).ids) - len(writer.context(history).history().ids)
-    assert reads[1:] == [new] + [1] * len(writer.vocabulary.encode(cases[0].reply))
+    said = len(writer.vocabulary.encode(cases[0].reply))
+    assert reads[1] == new
+    assert sum(reads[2:]) >= said == len(writer.moments) - 1  # Wrong guesses are read too.
 
 
 def test_replies_are_compared_with_peers(options):

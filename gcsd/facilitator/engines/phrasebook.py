@@ -1,6 +1,6 @@
 """Guessing a reply's next tokens from the starter corpus's common phrases, so that one step can check several."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from gcsd.dialogue.session import Language
@@ -17,17 +17,13 @@ MOST_GUESSES = 4
 
 class Phrasebook:
     def __init__(self, replies: Iterable[Sequence[int]] = ()) -> None:
-        following: defaultdict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
+        runs: Counter[tuple[int, ...]] = Counter()
         for ids in replies:
-            for place in range(1, len(ids)):
-                for start in range(max(0, place - CONTEXT), place):
-                    following[tuple(ids[start:place])][ids[place]] += 1
-        self._likeliest = {
-            context: (token, count / counts.total())
-            for context, counts in following.items()
-            for token, count in counts.most_common(1)
-            if count >= COMMON
-        }
+            for length in range(1, CONTEXT + 2):
+                runs.update(zip(*(ids[start:] for start in range(length)), strict=False))
+        common = sorted((count, run) for run, count in runs.items() if count >= COMMON and len(run) > 1)
+        # The commonest ending of each context comes last, and so stays.
+        self._likeliest = {run[:-1]: (run[-1], count / runs[run[:-1]]) for count, run in common}
 
     @classmethod
     def of_starter(cls, vocabulary: Vocabulary, languages: Iterable[Language]) -> "Phrasebook":
