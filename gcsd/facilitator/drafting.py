@@ -107,7 +107,10 @@ def write_reply(
             if good != unlike and _can_end_with(good, session, plan):
                 text, beaten = good, False
             if not beaten:
-                if not (faults := [*craft.faults(text, session, plan), *["said_already"] * (text == unlike)]):
+                faults = list(craft.faults(text, session, plan))
+                if text == unlike:
+                    faults.append("said_already")
+                if not faults:
                     yield replace(reply, dialogue=text, done=True)
                     return
                 weak[text] = _weight(faults)

@@ -52,9 +52,11 @@ _BRUSH_OFF = re.compile(r"glad you are (?:here|with us)")
 
 def missed_turn(session: Session, plan: Plan) -> Turn | None:
     """The other member's line that the addressee has asked to hear again."""
+    if plan.move != "answer":
+        return None
     waiting = session.waiting_turns()
     asked = [n for n, turn in enumerate(waiting) if turn.speaker in plan.to and only_missed_something(turn.dialogue)]
-    if plan.move != "answer" or not asked:
+    if not asked:
         return None
     request = waiting[asked[-1]]
     meant = set(named_in(request.dialogue, session.participants))
@@ -66,6 +68,12 @@ def lead_in(session: Session, plan: Plan) -> str:
     """The first words of the reply, where only one start will do."""
     missed = missed_turn(session, plan) if session.language == "en" else None
     return f"{name_of(session.participant(missed.speaker))} said" if missed else ""
+
+
+def _leaves_out_the_missed_line(text: str, session: Session, plan: Plan) -> bool:
+    missed = missed_turn(session, plan)
+    words = content_stems(missed.dialogue, session) if missed else set()
+    return bool(words) and words.isdisjoint(content_stems(text, session))
 
 
 def _invents_a_relative(text: str, session: Session) -> bool:
@@ -115,9 +123,8 @@ def faults(text: str, session: Session, plan: Plan, finished: bool) -> Iterator[
         yield "brush_off"
     if finished and plan.move == "answer" and _ASKS_WHEN.search(theirs) and not _TELLS_WHEN.search(text):
         yield "brush_off"
-    missed = missed_turn(session, plan)
-    if finished and missed and (words := content_stems(missed.dialogue, session)):
-        yield from ["brush_off"] * words.isdisjoint(content_stems(text, session))
+    if finished and _leaves_out_the_missed_line(text, session, plan):
+        yield "brush_off"
     if question and plan.move in ("follow_up", "comfort") and not _REFERS_BACK.search(question):
         asked_before = [turn.dialogue for turn in session.turns if turn.is_facilitator][-1:]
         subjects = " ".join([theirs, session.theme, *asked_before]) if plan.move == "follow_up" else theirs
