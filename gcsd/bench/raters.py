@@ -1,16 +1,19 @@
 """Scripted raters: each has a taste that retraining is never told, and shows it only in noisy judgements."""
 
 import random
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from gcsd.dialogue.session import Branch, Session, Turn
-from gcsd.dialogue.text import content_stems, named_in, split_sentences, units
+from gcsd.dialogue.text import content_stems, split_sentences, units
 from gcsd.store.rows import Preference, Rating
 from gcsd.training.collected import Collected, select
 
-SHORT = {"en": 16, "yue": 26}  # Words, or characters.
+# A taste that a facilitator already follows nearly always could show no gain.
+SHORT = {"en": 13, "yue": 20}  # Words, or characters.
+_LIKES = re.compile(r"\blike|鍾意")
 
 
 class Taste(NamedTuple):
@@ -23,8 +26,8 @@ def _is_short(reply: str, talk: Session) -> bool:
     return len(units(reply)) <= SHORT[talk.language]
 
 
-def _names_first(reply: str, talk: Session) -> bool:
-    return bool(named_in(split_sentences(reply)[0], talk.participants))
+def _leaves_out_likes(reply: str, talk: Session) -> bool:
+    return not _LIKES.search(reply)
 
 
 def _does_not_echo(reply: str, talk: Session) -> bool:
@@ -33,7 +36,7 @@ def _does_not_echo(reply: str, talk: Session) -> bool:
 
 TASTES = {
     "short": Taste(_is_short),
-    "name_first": Taste(_names_first),
+    "no_likes": Taste(_leaves_out_likes),
     "no_echo": Taste(_does_not_echo, by_low_scores=True),
     "random": Taste(_is_short, noise=1),
 }

@@ -1,27 +1,23 @@
 """Whether retraining picks up a rater's taste: judge, retrain by each method, and count it in replies to new talk."""
 
 import random
-import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from gcsd.bench.options import Figures
 from gcsd.bench.raters import TASTES, Moment, Taste, judge
+from gcsd.bench.trials import trial
 from gcsd.dialogue.plan import describe_turn
 from gcsd.dialogue.session import Language
 from gcsd.dialogue.starter import Split, starter_sessions
-from gcsd.disk import remove_tree
 from gcsd.engines import load_writer
 from gcsd.engines.writer import CutOff
 from gcsd.facilitator import craft
 from gcsd.facilitator.facilitator import turn_seed
-from gcsd.home import checkpoints_dir
 from gcsd.training.agreement import change, share
 from gcsd.training.collected import Collected
 from gcsd.training.request import Request, make_recipe
-from gcsd.training.runs import Run
-from gcsd.training.trainer import make_accelerator, train
 from gcsd.wording import notice
 
 MOMENTS_PER_DIALOGUE = 4
@@ -68,22 +64,16 @@ def first_drafts(model: str, asked: Sequence[Moment], seed: int) -> list[str]:
 def _retrained_drafts(
     experiment: Experiment, method: str, collected: Collected, asked: Sequence[Moment]
 ) -> tuple[list[str] | None, Figures]:
-    """No drafts if the judgements give this method nothing to learn. The checkpoint is removed afterwards."""
+    """No drafts if the judgements give this method nothing to learn."""
     changes = {"seed": experiment.seed, "shown_replies": 0, "mrpo_steps": 0, **experiment.changes, "contrast": method}
     recipe = make_recipe(Request(experiment.model, experiment.preset, changes=changes), collected)
     figures: Figures = {"usable_turns": recipe.usable_turns, "rejected_turns": recipe.rejected_turns}
     if not recipe.usable_turns:
         return None, figures
-    run = Run.create(f"tastes-{secrets.token_hex(4)}", recipe)
-    try:
-        train(run, make_accelerator())
+    with trial(recipe) as run:
         if result := run.status().result:
             figures["held_out_loss"] = {"before": result.before.held_out_loss, "after": result.after.held_out_loss}
         return first_drafts(run.name, asked, experiment.seed), figures
-    finally:
-        run.discard()
-        if (folder := checkpoints_dir() / run.name).exists():
-            remove_tree(folder)
 
 
 def _figures(taste: Taste, asked: Sequence[Moment], drafts: list[str], rivals: dict[str, list[str]]) -> Figures:

@@ -23,13 +23,14 @@ COMMANDS = {
     "report": "report ratings and preferences",
     "bench": "measure speed",
     "tastes": "measure whether retraining picks up scripted raters' tastes",
+    "ablations": "measure what each part of the method adds",
     "checkpoints": "list, export or import trained facilitators",
     "endpoints": "list, save or remove OpenAI-compatible endpoints",
     "users": "manage accounts",
     "publish": "publish the app as a Hugging Face Space",
 }
 # These print data, and get `--output`. `simulate` has its own, which resumes.
-PRINT_DATA = {"reply", "screen", "debrief", "convert", "score", "evaluate", "report", "bench", "tastes"}
+PRINT_DATA = {"reply", "screen", "debrief", "convert", "score", "evaluate", "report", "bench", "tastes", "ablations"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

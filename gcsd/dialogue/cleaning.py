@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from gcsd.dialogue.session import Example, Turn
-from gcsd.dialogue.text import one_line
+from gcsd.dialogue.text import one_line, word_gap
 
 MAX_CHARACTERS = 1000
 
@@ -41,7 +41,7 @@ def clean(example: Example) -> Cleaned:
         goes_on = turn.is_facilitator and not turn.move and turns and turns[-1].is_facilitator
         if goes_on and is_target == (len(turns) - 1 in targets):
             counts["facilitator turns joined"] += 1
-            gap = " " if example.session.language == "en" else ""
+            gap = word_gap(example.session.language)
             turns[-1] = Turn(speaker=turn.speaker, dialogue=turns[-1].dialogue + gap + text)
             continue
         if is_target:

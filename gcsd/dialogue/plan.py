@@ -46,6 +46,7 @@ class Plan:
     to: tuple[str, ...] = ()
     reason: str | None = None  # A key of `REASONS`.
     card: Card | None = None  # Put before the group with this turn.
+    question: str | None = None  # A written one that the model may ask.
 
     @property
     def principles(self) -> tuple[str, ...]:
@@ -93,7 +94,7 @@ def describe_turn(session: Session, index: int) -> Plan:
     turn = session.turns[index]
     to = addressees(turn, session)
     if turn.move and (to or turn.source != "clinician" or turn.move in ("open", "close")):
-        return Plan(turn.move, to, card=turn.card)
+        return Plan(turn.move, to, card=turn.card, question=turn.question)
     earlier = (session.turns[place] for place in reversed(range(index)))
     last = next((said.speaker for said in earlier if not said.is_facilitator), None)
     if turn.move:  # A clinician chose the move, and named nobody.

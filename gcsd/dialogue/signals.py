@@ -15,7 +15,7 @@ _FEELING = (
     "scared|frightened|worried|sad|upset|lonely|lost|confused|muddled|stupid|useless|angry|tired|fed up|anxious"
     "|nervous|ashamed|embarrassed|no good|no use|hopeless|a nuisance|a burden|miserable|unhappy"
 )
-# Only plain statements. A facilitator also listens for indirect ones (gcsd/facilitator/upset.py).
+# Only plain statements. A facilitator also listens for indirect ones (gcsd/facilitator/needs.py).
 _DISTRESS = _any_of(
     rf"\b(?:i'?m|i am|i feel|makes me)(?: so| very| just| a bit| really| all)* (?:{_FEELING})\b",
     r"\b(?:wan(?:t|na)|need|have|must|let me|can i|gotta)(?: to)? (?:go|get) home\b|\btake me home\b",

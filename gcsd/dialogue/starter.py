@@ -8,6 +8,7 @@ from gcsd.dialogue.session import Language, Session
 from gcsd.home import PACKAGE_DATA
 
 Split = Literal["train", "dev", "test"]
+LAST_STAGE = 8
 
 
 @cache
@@ -20,3 +21,8 @@ def finishing_sessions() -> tuple[Session, ...]:
     """What `starter` learned last: its own meetings corrected, and drills of the moments that it got wrong."""
     files = sorted((PACKAGE_DATA / "corpus" / "finishing").glob("*.jsonl"))
     return tuple(session for path in files for session in read_sessions(path))
+
+
+def finishing_stage(number: int, language: Language) -> list[Session]:
+    sessions = read_sessions(PACKAGE_DATA / "corpus" / "finishing" / f"stage{number}.jsonl")
+    return [session for session in sessions if session.language == language]

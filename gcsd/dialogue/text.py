@@ -98,6 +98,11 @@ def content_stems(text: str, session: Session) -> set[str]:
     return set(map(stem, words))
 
 
+def word_gap(language: Language) -> str:
+    """What comes between two pieces of text. In Chinese, a space would break the next character's token into bytes."""
+    return " " if language == "en" else ""
+
+
 def one_line(text: str) -> str:
     """In a prompt, a line break would let typed text pass for another speaker's line."""
     return " ".join(text.split())

@@ -9,6 +9,7 @@ import torch
 
 from gcsd.dialogue.plan import Plan
 from gcsd.dialogue.session import Session
+from gcsd.dialogue.text import word_gap
 from gcsd.engines.phrasebook import Phrasebook, quotation
 from gcsd.engines.pool import Cache, Pool, Prompt, trim_pools
 from gcsd.engines.runner import Floats, Runner
@@ -31,7 +32,7 @@ GUESSING_UP_TO = 2  # Replies at once. With more, their shared step has no arith
 
 def _warmed(sampling: Sampling, text: str, tried: Sequence[str]) -> Sampling:
     """A small model makes most sense when sampled coldly, so it is warmed only until it has left earlier drafts."""
-    if any(draft.startswith(text.lstrip()) for draft in tried):
+    if any(draft.startswith(text.lstrip().replace(BROKEN, "")) for draft in tried):
         return sampling.replace(temperature=max(sampling.temperature, BRANCHING_TEMPERATURE))
     return sampling
 
@@ -71,7 +72,7 @@ class LocalWriter:
         with TRAFFIC.replying():
             self.stop_reading_ahead(session)
             laid_out = self.context(session).prompt(plan)
-            gap = " " if steer.start and self.source.layout.is_script and session.language == "en" else ""
+            gap = word_gap(session.language) if steer.start and self.source.layout.is_script else ""
             begun = list(self.vocabulary.encode(gap + steer.start))
             laid_out.ids += begun
             worn = worn_openings(session, plan, self.vocabulary) if self.source.layout.is_script else None
@@ -89,22 +90,22 @@ class LocalWriter:
     ) -> Generator[str, None, None]:
         """`begun` are the prompt's last tokens, where those are already part of the reply."""
         sampling, ids = sampling or self.sampling, list(begun)
-        text = written = self.vocabulary.said(ids, self.source.layout)
+        text = self.vocabulary.said(ids, self.source.layout)
         shown = 0
         guessed: list[tuple[int, Floats]] = []  # Tokens read on a guess, each with the logits after it.
         with self.reading(conversation, prompt) as (cache, logits):
             while True:
-                logits = freshened(logits, written, worn) if worn else logits
+                logits = freshened(logits, text, worn) if worn else logits
                 token = self.choose(logits, _warmed(sampling, text, tried), seed, len(ids))
                 if token not in self._ends and len(ids) >= sampling.max_tokens:
                     raise CutOff
                 ids.append(token)
                 # A character can take several tokens. Its first ones show as BROKEN until the rest arrive.
-                written = self.vocabulary.said(ids, self.source.layout)
-                text = written.replace(BROKEN, "")
-                if len(text) > shown:
-                    yield text[shown:]
-                    shown = len(text)
+                text = self.vocabulary.said(ids, self.source.layout)
+                whole = text.replace(BROKEN, "")
+                if len(whole) > shown:
+                    yield whole[shown:]
+                    shown = len(whole)
                 if token in self._ends:
                     return
                 if not (guessed and guessed[0][0] == token):

@@ -1,6 +1,6 @@
 """What only a script checkpoint can do: hear which move the talk calls for, and play an elder."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Mapping
 from typing import TypeVar
 
 from gcsd.dialogue.session import Move, Session
@@ -16,14 +16,14 @@ Option = TypeVar("Option")
 
 
 class ScriptWriter(LocalWriter):
-    def choose_move(self, session: Session, moves: Sequence[Move]) -> Move:
+    def choose_move(self, session: Session, moves: Mapping[Move, float]) -> Move:
         frame = self._frame(session)
-        return self._likeliest(session, frame.before_move(), {move: frame.move_ids(move) for move in moves})
+        return self._likeliest(session, frame.before_move(), {move: frame.move_ids(move) for move in moves}, moves)
 
-    def choose_addressee(self, session: Session, move: Move, seats: Sequence[str]) -> str:
+    def choose_addressee(self, session: Session, move: Move, seats: Mapping[str, float]) -> str:
         frame = self._frame(session)
         names = {seat: frame.addressee_ids(seat) for seat in seats}
-        return self._likeliest(session, frame.before_move() + frame.move_ids(move), names)
+        return self._likeliest(session, frame.before_move() + frame.move_ids(move), names, seats)
 
     def speak_as(self, session: Session, seat: str, seed: int) -> Generator[str, None, None]:
         with TRAFFIC.replying():
@@ -36,17 +36,18 @@ class ScriptWriter(LocalWriter):
         assert isinstance(frame, ScriptFrame)
         return frame
 
-    def _likeliest(self, session: Session, after: list[int], options: Mapping[Option, list[int]]) -> Option:
+    def _likeliest(
+        self, session: Session, after: list[int], options: Mapping[Option, list[int]], odds: Mapping[Option, float]
+    ) -> Option:
         """The model is asked only where the options' tokens part. All that it reads, the reply needs anyway."""
         left, depth = dict(options), 0
         while len(left) > 1 and all(len(ids) > depth for ids in left.values()):
-            tokens = sorted({ids[depth] for ids in left.values()})
-            if len(tokens) > 1:
+            if len({ids[depth] for ids in left.values()}) > 1:
                 laid_out = self.context(session).history()
                 laid_out.ids += after + next(iter(left.values()))[:depth]
                 self.stop_reading_ahead(session)
                 with TRAFFIC.replying(), self.reading(session.id, self.embed(laid_out)) as (_, logits):
-                    chosen = tokens[int(logits[tokens].argmax())]
+                    _, chosen = max((logits[ids[depth]] + odds[option], ids[depth]) for option, ids in left.items())
                 left = {option: ids for option, ids in left.items() if ids[depth] == chosen}
             depth += 1
         return next(iter(left))

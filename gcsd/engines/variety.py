@@ -9,6 +9,7 @@ from collections import Counter
 
 from gcsd.dialogue.plan import Plan
 from gcsd.dialogue.session import Session
+from gcsd.dialogue.text import word_gap
 from gcsd.engines.runner import Floats
 from gcsd.meeting.agenda import spent_questions
 from gcsd.model.prompts import name_of
@@ -22,19 +23,20 @@ PENALTY = 2.0  # In log odds, for each use.
 
 
 def _not_again(session: Session, plan: Plan) -> list[str]:
-    if plan.move in ("bring_in", "link"):  # The question follows a name, so it has no capital.
+    if plan.move in ("bring_in", "link") and not plan.question:  # The question follows a name, so it has no capital.
         return [question.lower() for question in spent_questions(session)] * 2
-    alike = [turn.dialogue for turn in session.turns if turn.move == plan.move]
+    alike = [turn.dialogue.removesuffix(turn.question or "") for turn in session.turns if turn.move == plan.move]
     return alike[-REMEMBERED_REPLIES:] if plan.move in IN_ITS_OWN_WORDS else []
 
 
 def worn_openings(session: Session, plan: Plan, vocabulary: Vocabulary) -> Counter[int]:
-    """How often each token began a clause that should not come again. A member's name never wears out."""
-    gap = " " if session.language == "en" else ""
+    """How often each token began a clause that should not come again. Names and written questions are spared."""
+    gap = word_gap(session.language)
+    written = [plan.question] if plan.question else []
     clauses = (clause.strip() for said in _not_again(session, plan) for clause in re.split(f"[{PAUSES}]", said))
-    names = {vocabulary.encode(gap + name_of(elder))[0] for elder in session.participants}
+    spared = {vocabulary.encode(gap + words)[0] for words in (*map(name_of, session.participants), *written)}
     openings = (vocabulary.encode(gap + clause)[0] for clause in clauses if clause)
-    return Counter(token for token in openings if token not in names)
+    return Counter(token for token in openings if token not in spared)
 
 
 def freshened(logits: Floats, text: str, worn: Counter[int]) -> Floats:

@@ -1,6 +1,6 @@
 """What a facilitator asks of a model."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -49,11 +49,11 @@ class Local(Protocol):
 
 @runtime_checkable
 class Listener(Protocol):
-    """A writer that has learned to hear what the talk calls for."""
+    """A writer that has learned to hear what the talk calls for. Each option comes with log odds to add to its own."""
 
-    def choose_move(self, session: Session, moves: Sequence[Move]) -> Move: ...
+    def choose_move(self, session: Session, moves: Mapping[Move, float]) -> Move: ...
 
-    def choose_addressee(self, session: Session, move: Move, seats: Sequence[str]) -> str: ...
+    def choose_addressee(self, session: Session, move: Move, seats: Mapping[str, float]) -> str: ...
 
 
 @runtime_checkable

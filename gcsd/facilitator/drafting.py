@@ -41,11 +41,10 @@ def _sentences(pieces: Generator[str, None, None], stop: Event | None) -> Genera
     yield from filter(str.strip, split_sentences(without_own_label(written))[given:])
 
 
-def _is_on_card(sentence: str, session: Session, plan: Plan) -> bool:
-    """A card is on show already, and would be read out in any case, so its words need no check."""
-    if not plan.card:
-        return False
-    written = split_sentences(plan.card.task) + split_sentences(plan.card.text)
+def _was_written(sentence: str, session: Session, plan: Plan) -> bool:
+    """A card is on show already, and a written question is a card's or a ready-made one, so they need no check."""
+    written = split_sentences(plan.card.task) + split_sentences(plan.card.text) if plan.card else []
+    written += [plan.question] if plan.question else []
     return units(without_names(sentence, session.participants)) in map(units, written)
 
 
@@ -58,7 +57,7 @@ def _checked(
         for count, sentence in enumerate(sentences, 1):
             if breaks_role(said + sentence, session) or reads_out_cue(sentence, session, plan):
                 raise _Rejected("structure", said + sentence)
-            if not _is_on_card(sentence, session, plan) and (fault := safety.check_reply(said, sentence, session)):
+            if not _was_written(sentence, session, plan) and (fault := safety.check_reply(said, sentence, session)):
                 raise _Rejected(fault, said + sentence)
             said += sentence
             yield one_line(said)
@@ -117,9 +116,10 @@ def write_reply(
     stop: Event | None,
     unlike: str | None,
     redraft: bool = True,
+    start: str = "",
 ) -> Iterator[Reply]:
     """`reply` is still empty. A weak draft's good first sentences are kept for the next, once."""
-    seeds, start = random.Random(seed), ""
+    seeds = random.Random(seed)
     tried = [unlike] if unlike else []
     weak: dict[str, int] = {}  # Drafts that are safe to say but poor, and how poor.
     for _ in range(MOST_DRAFTS if redraft else 1):

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from threading import Event
 
 import psutil
@@ -13,10 +14,11 @@ from gcsd.engines.writer import Actor, Listener, Local, Writer
 from gcsd.facilitator import safety
 from gcsd.facilitator.drafting import fixed_reply, write_reply
 from gcsd.facilitator.elders import elder_line
+from gcsd.facilitator.needs import is_upset, need_odds
 from gcsd.facilitator.planner import plan_turn
+from gcsd.facilitator.questions import with_question
 from gcsd.facilitator.reply import Reply
 from gcsd.facilitator.shelf import Shelf
-from gcsd.facilitator.upset import is_upset
 from gcsd.model.checkpoint import checkpoint_stamp
 from gcsd.model.prompts import name_of
 from gcsd.wording import GcsdError, Text
@@ -56,6 +58,7 @@ class Facilitator:
         self.memory = local.memory if local else {}
         self.weights = local.source.weights if local else None
         self._reads_cards = local is None or local.source.layout.reads_cards
+        self._takes_questions = local is not None and local.source.layout.takes_questions
 
     @property
     def engine(self) -> str:
@@ -66,7 +69,7 @@ class Facilitator:
 
     def plan(self, session: Session, override: Override | None = None, paced: bool = True) -> Plan:
         listener = self._writer if isinstance(self._writer, Listener) else None
-        return plan_turn(session, override, is_upset, listener, paced)
+        return plan_turn(session, override, is_upset, listener, paced, need_odds)
 
     def reply(
         self,
@@ -107,11 +110,14 @@ class Facilitator:
         stop: Event | None = None,
         unlike: str | None = None,
         redraft: bool = True,
+        start: str = "",
     ) -> Iterator[Reply]:
+        """A local model begins its first draft with `start`."""
+        plan = with_question(plan, session, unlike) if self._takes_questions else replace(plan, question=None)
         empty = Reply("", plan, model=self.name, weights=self.weights, done=False)
         if plan.card and not self._reads_cards:
             return iter([fixed_reply(empty, session, seed or 0)])
-        return write_reply(self._writer, session, empty, seed, stop, unlike, redraft)
+        return write_reply(self._writer, session, empty, seed, stop, unlike, redraft, start)
 
     def speak_as(self, session: Session, seat: str, seed: int | None = None, stop: Event | None = None) -> Turn | None:
         """That elder's next line, marked as a model's. None if it was stopped, or no draft was fit to say."""

@@ -5,7 +5,7 @@ meeting fair and to its agenda, and the clinician's wish comes before all of the
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 
 from gcsd.dialogue.plan import Override, Plan, describe_turn, needs_reply
 from gcsd.dialogue.session import Card, Move, Session
@@ -25,6 +25,8 @@ SHORTEST_MEETING = 10  # Turns. An earlier goodbye is one member's wish to leave
 # What a member needs now, before anyone's turn or the agenda.
 PRESSING: tuple[Move, ...] = ("answer", "help", "comfort", "settle", "accept")
 RESPONDING: tuple[Move, ...] = (*PRESSING, "follow_up", "enjoy")
+
+NeedOdds = Callable[[str], Mapping[Move, float]]  # A second opinion on a line, in log odds.
 
 
 def _quietest(group: GroupState, but: str | None) -> ElderState:
@@ -88,7 +90,9 @@ def _by_patterns(session: Session, now: Agenda, quietest: ElderState, is_upset: 
     return Plan("bring_in", (quietest.elder.speaker,), "quiet")
 
 
-def _by_model(session: Session, now: Agenda, quietest: ElderState, listener: Listener, paced: bool) -> Plan:
+def _by_model(
+    session: Session, now: Agenda, quietest: ElderState, listener: Listener, paced: bool, need_odds: NeedOdds
+) -> Plan:
     speakers = list(dict.fromkeys(turn.speaker for turn in reversed(session.waiting_turns())))  # The latest first.
     invited = quietest.elder.speaker
     possible: dict[Move, object] = {
@@ -101,9 +105,15 @@ def _by_model(session: Session, now: Agenda, quietest: ElderState, listener: Lis
         # Left to itself, a model closes when the talk is as long as the meetings that it learned from.
         "close": now.stage == "closing" or _hears_goodbye(session),
     }
-    move = listener.choose_move(session, [move for move, allowed in possible.items() if allowed])
+    heard = [(turn.speaker, need_odds(turn.dialogue)) for turn in session.waiting_turns()]
+
+    def odds(move: Move, seats: Collection[str]) -> float:
+        return max((needs.get(move, 0) for seat, needs in heard if seat in seats), default=0)
+
+    move = listener.choose_move(session, {move: odds(move, speakers) for move, allowed in possible.items() if allowed})
     if move in RESPONDING:
-        return Plan(move, (listener.choose_addressee(session, move, speakers),), "heard")
+        seats = {seat: odds(move, [seat]) for seat in speakers}
+        return Plan(move, (listener.choose_addressee(session, move, seats),), "heard")
     if move in ("open", "close"):
         return Plan(move, (), "heard")
     if move == "link":
@@ -125,6 +135,7 @@ def plan_turn(
     is_upset: Callable[[str], bool] = shows_distress,
     listener: Listener | None = None,
     paced: bool = True,
+    need_odds: NeedOdds = lambda line: {},
 ) -> Plan:
     """Without `paced`, someone else says when a card comes out and when the activity is over."""
     last = _last_speaker(session)
@@ -135,7 +146,7 @@ def plan_turn(
     if not session.turns:
         return Plan("open", () if listener else invited, "start")
     if listener:
-        plan = _heeding_distress(_by_model(session, now, quietest, listener, paced), session, is_upset)
+        plan = _heeding_distress(_by_model(session, now, quietest, listener, paced, need_odds), session, is_upset)
     else:
         plan = _by_patterns(session, now, quietest, is_upset)
     if plan.move in (*PRESSING, "open", "lead", "close") or now.stage == "closing":

@@ -29,4 +29,5 @@ class Reply:
             model=self.model,
             weights=self.weights,
             card=self.plan.card,
+            question=self.plan.question,
         )

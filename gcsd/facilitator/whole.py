@@ -1,14 +1,27 @@
 """Leading a recorded meeting afresh: its elders' lines are kept, and every facilitator turn is written anew."""
 
+from itertools import takewhile
+
 from gcsd.dialogue.session import Card, Session, Turn
+from gcsd.dialogue.text import split_sentences
 from gcsd.facilitator.facilitator import Facilitator, safety_check, turn_seed
-from gcsd.facilitator.planner import hand_out
+from gcsd.facilitator.planner import PRESSING, hand_out
 from gcsd.facilitator.reply import Reply
 
 
+def _asks_nothing(sentence: str) -> bool:
+    return not sentence.rstrip().endswith(("?", "？"))
+
+
 def _reply(facilitator: Facilitator, heard: Session, card: Card | None, paced: bool, seed: int | None) -> Reply:
-    plan = hand_out(card, heard) if card else facilitator.plan(heard, paced=paced)
-    *_, reply = facilitator.stream_plan(heard, plan, None if seed is None else turn_seed(seed, heard))
+    """The room would hold a card back for a member's pressing need. A recorded card cannot wait, so it follows."""
+    seed = None if seed is None else turn_seed(seed, heard)
+    plan, start = facilitator.plan(heard, paced=paced), ""
+    if not card or plan.move in PRESSING:
+        *_, reply = facilitator.stream_plan(heard, plan, seed)
+        start = "".join(takewhile(_asks_nothing, split_sentences(reply.dialogue))).strip()
+    if card:
+        *_, reply = facilitator.stream_plan(heard, hand_out(card, heard), seed, start=start)
     return reply
 
 

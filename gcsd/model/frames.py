@@ -5,7 +5,7 @@ from typing import Protocol
 
 from gcsd.dialogue.plan import Plan
 from gcsd.dialogue.session import ASSISTANT, Card, Move, Session
-from gcsd.dialogue.text import one_line
+from gcsd.dialogue.text import one_line, word_gap
 from gcsd.meeting.agenda import agenda
 from gcsd.model import prompts
 from gcsd.model.inputs import ModelInput, Utterance
@@ -113,13 +113,15 @@ class ScriptFrame(Frame):
         <Iris's soft token>Iris: is it fish today
         Leader (answer Iris<her soft token>): It is, Iris. Fish pie.
         Leader (lead Walter<his>; card: Guess the price. A pint of milk? Answer: 5p): Walter, what might milk cost?
+        <Walter's>Walter: tuppence off the float
+        Leader (follow Walter<his>; ask: Is milk best from a bottle?): Tuppence, Walter. Is milk best from a bottle?
 
     Speaker tokens cannot be typed, so no typed line can pass for another elder's.
     """
 
     @property
     def gap(self) -> str:
-        return " " if self.session.language == "en" else ""  # A space would break the next character into bytes.
+        return word_gap(self.session.language)
 
     def add_heading(self, built: ModelInput, start: int, now: int) -> None:
         session = self.session
@@ -157,7 +159,9 @@ class ScriptFrame(Frame):
         if seat:
             self.add_soft(built, turn, seat)
         card = f"; card:{self._card(plan.card, introduced=plan.card.number > 1)}" if plan.card else ""
-        built.ids += self.words.encode(f"{card}):")
+        asks = plan.question if self.layout.takes_questions else None
+        question = f"; ask:{self.gap}{prompts.bounded(asks)}" if asks else ""
+        built.ids += self.words.encode(f"{card}{question}):")
 
     def add_label(self, built: ModelInput, turn: int, seat: str) -> None:
         self.add_soft(built, turn, seat)

@@ -13,6 +13,7 @@ class Layout(Frozen):
     # A script checkpoint has learned the board, cards, moves and elders' lines. A chat one has not, and gets none.
     frame: Literal["chat", "script"] = "chat"
     tuned: bool = True
+    takes_questions: bool = False  # It has learned to ask a written question that its cue holds.
     soft_prompt: Placement | None = "inline"  # None leaves out the state model.
     history_tokens: int = Field(default=1536, ge=64)
 

@@ -96,7 +96,7 @@ def rewritten(session: Session, old: Turn, text: str) -> Turn:
     """It keeps the plan that it will be served under, unless it addresses someone else. The meeting keeps its place."""
     turn, addressed = typed_turn(session, text), _addressed(text, session)
     if not addressed or (old.to and old.to[0] in addressed):
-        return turn.replace(move=old.move, to=old.to, card=old.card)
+        return turn.replace(move=old.move, to=old.to, card=old.card, question=old.question)
     if old.card or old.move in ("open", "close"):
         return turn.replace(move=old.move, to=tuple(addressed[:1]), card=old.card)
     return turn

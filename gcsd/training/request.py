@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from gcsd.dialogue.files import describe, read_sessions
 from gcsd.dialogue.identity import all_marks, was_seen
 from gcsd.dialogue.session import Example, Frozen, Language, Session
-from gcsd.dialogue.starter import Split, finishing_sessions, starter_sessions
+from gcsd.dialogue.starter import LAST_STAGE, Split, finishing_stage, starter_sessions
 from gcsd.home import STARTER
 from gcsd.model.checkpoint import Manifest, ModelSource, find_model
 from gcsd.model.layout import Layout
@@ -72,6 +72,10 @@ class Recipe(Frozen):
     def languages(self) -> list[Language]:
         return sorted({example.session.language for example in self.examples})
 
+    @property
+    def _has_questions(self) -> bool:
+        return any(e.session.turns[place].question for e in self.examples for place in e.targets)
+
     def starter(self, count: int, script: bool, but: Set[str] = frozenset()) -> list[Example]:
         """Starter dialogues in the languages of the last stage, other than those held out and the families in `but`."""
         if not self.settings.simulated_stage:
@@ -89,8 +93,8 @@ class Recipe(Frozen):
         if not (self.real and self.settings.replay):
             return []
         if script and self.settings.simulated_stage:  # The rest of the corpus would undo what these taught.
-            languages = {example.session.language for example in self.real}
-            return [Example.whole(session) for session in finishing_sessions() if session.language in languages]
+            languages = sorted({example.session.language for example in self.real})
+            return [Example.whole(s) for language in languages for s in finishing_stage(LAST_STAGE, language)]
         # Laying out the whole corpus would delay a small run that can use little of it.
         return self.starter(max(REPLAY_DIALOGUES, math.ceil(self.settings.replay * _turns(self.real))), script)
 
@@ -107,7 +111,7 @@ class Recipe(Frozen):
                 return Manifest(
                     base=start.base, layout=Layout(soft_prompt=placement), lora_rank=rank, sampling=sampling
                 )
-            layout = Layout(frame="script", soft_prompt=placement)
+            layout = Layout(frame="script", soft_prompt=placement, takes_questions=self._has_questions)
             return Manifest(format=2, base=start.base, layout=layout, lora_rank=rank, sampling=sampling)
         other_placement = asked.soft_prompt and placement != start.layout.soft_prompt
         other_frame = asked.frame not in (None, start.layout.frame)
@@ -116,7 +120,9 @@ class Recipe(Frozen):
                 f"{start.name} has another frame, soft-prompt placement or LoRA rank, and keeps it. "
                 f"To change them, start from its base: --model {start.base}"
             )
-        return start.manifest.replace(parent=start.name, sampling=sampling)
+        takes_questions = start.layout.takes_questions or (start.layout.is_script and self._has_questions)
+        layout = start.layout.replace(takes_questions=takes_questions)
+        return start.manifest.replace(parent=start.name, sampling=sampling, layout=layout)
 
 
 def _without_board(session: Session) -> Example:

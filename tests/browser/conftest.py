@@ -1,5 +1,6 @@
 """Browser fixtures. `page` is a fresh visitor to the one shared app; `start_app` gives a test an app of its own."""
 
+import json
 import os
 import shutil
 import socket
@@ -8,7 +9,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
-from http.server import ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -68,6 +69,26 @@ class App:
                 child.kill()
         self.process.kill()
         self.process.wait()
+
+
+class Endpoint(BaseHTTPRequestHandler):
+    """A stand-in whose `reply` streams each `piece` of its answer."""
+
+    def do_POST(self):
+        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        with suppress(OSError):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.end_headers()
+        self.reply(asked["messages"])
+
+    def piece(self, text, last=False):
+        choice = {"index": 0, "delta": {"content": text}, "finish_reason": "stop" if last else None}
+        with suppress(OSError):  # The app hangs up when a reply is stopped.
+            self.wfile.write(f"data: {json.dumps({'choices': [choice]})}\n\n".encode() + b"data: [DONE]\n\n" * last)
+
+    def log_message(self, *_):
+        pass
 
 
 @contextmanager

@@ -1,15 +1,12 @@
 """Practising and Play on in a browser, with a stand-in endpoint as everyone, and the real screen and debrief."""
 
-import json
 import threading
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler
 from itertools import cycle
 
 import pytest
 from playwright.sync_api import expect
 
-from .conftest import app_with_endpoint
+from .conftest import Endpoint, app_with_endpoint
 from .room_page import RoomPage
 
 pytestmark = pytest.mark.weights
@@ -21,24 +18,15 @@ SCOLDING = "Try harder to remember, there's a good boy. <b>Mr Lee</b>?"
 elders_may_speak, elder_was_asked, elder_has_spoken = threading.Event(), threading.Event(), threading.Event()
 
 
-class StandIn(BaseHTTPRequestHandler):
-    def do_POST(self):
-        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        as_elder = asked["messages"][0]["content"].startswith("You play")
+class StandIn(Endpoint):
+    def reply(self, messages):
+        as_elder = messages[0]["content"].startswith("You play")
         if as_elder:
             elder_was_asked.set()
             elders_may_speak.wait()
-        choice = {"index": 0, "delta": {"content": next(LINES if as_elder else REPLIES)}, "finish_reason": "stop"}
-        with suppress(OSError):
-            self.send_response(200)
-            self.send_header("Content-Type", "text/event-stream")
-            self.end_headers()
-            self.wfile.write(f"data: {json.dumps({'choices': [choice]})}\n\ndata: [DONE]\n\n".encode())
+        self.piece(next(LINES if as_elder else REPLIES), last=True)
         if as_elder:
             elder_has_spoken.set()
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture(scope="module")

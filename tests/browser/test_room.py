@@ -5,10 +5,7 @@ Every test also fails if the page asks any other host for anything (see `visit`)
 
 import csv
 import io
-import json
 import threading
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler
 from itertools import cycle
 
 import pytest
@@ -20,7 +17,7 @@ from gcsd.dialogue.starter import starter_sessions
 from gcsd.store.database import Database
 from gcsd.store.imported import store_sessions
 
-from .conftest import app_with_endpoint
+from .conftest import Endpoint, app_with_endpoint
 from .room_page import RoomPage
 
 pytestmark = pytest.mark.weights
@@ -48,24 +45,11 @@ DRAFT = """draft => dispatchEvent(
 may_finish = threading.Event()
 
 
-class StandIn(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.rfile.read(int(self.headers["Content-Length"]))
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        with suppress(OSError):
-            self.piece("Thank you for sharing that. What is")
-            may_finish.wait()
-            self.piece(f" your favourite {next(FAVOURITES)}?", "stop")
-            self.wfile.write(b"data: [DONE]\n\n")
-
-    def piece(self, text, finish=None):
-        chunk = {"choices": [{"index": 0, "delta": {"content": text}, "finish_reason": finish}]}
-        self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
-
-    def log_message(self, *_):
-        pass
+class StandIn(Endpoint):
+    def reply(self, messages):
+        self.piece("Thank you for sharing that. What is")
+        may_finish.wait()
+        self.piece(f" your favourite {next(FAVOURITES)}?", last=True)
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,6 @@
 
 import json
 import re
-from http.server import BaseHTTPRequestHandler
 
 import pytest
 from playwright.sync_api import expect
@@ -10,7 +9,7 @@ from playwright.sync_api import expect
 from gcsd.dialogue.files import read_sessions
 from gcsd.store.answer_files import read_preferences, read_ratings
 
-from .conftest import app_with_endpoint
+from .conftest import Endpoint, app_with_endpoint
 from .room_page import LOADING_MS, RoomPage
 
 pytestmark = pytest.mark.weights
@@ -20,20 +19,11 @@ REWRITE = "Noodles after work sound lovely, Bert. Cora, do you like yours in sou
 TRAINING_MS = 1_800_000
 
 
-class Rival(BaseHTTPRequestHandler):
+class Rival(Endpoint):
     """So small a model often copies its last reply, and then two samples of it are too alike to make a pair."""
 
-    def do_POST(self):
-        self.rfile.read(int(self.headers["Content-Length"]))
-        said = "Alice, Bert and Cora, which fruit would fill a jar best on a rainy autumn afternoon?"
-        choice = {"index": 0, "delta": {"content": said}, "finish_reason": "stop"}
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        self.wfile.write(f"data: {json.dumps({'choices': [choice]})}\n\ndata: [DONE]\n\n".encode())
-
-    def log_message(self, *_):
-        pass
+    def reply(self, messages):
+        self.piece("Alice, Bert and Cora, which fruit would fill a jar best on a rainy autumn afternoon?", last=True)
 
 
 @pytest.fixture

@@ -127,6 +127,14 @@ def test_a_whole_meeting_keeps_its_elders_and_cards_and_each_reply_sees_the_new_
     assert writer.heard[-1].turns == led.turns[:-1]
 
 
+def test_a_question_is_answered_before_a_recorded_card_comes_out():
+    turns = dialogue(lines=[("Human_2", "When is lunch?"), ("Assistant", "A loaf?")]).turns
+    recorded = dialogue(turns=[turns[0], turns[1].replace(card=Card(title="Prices", text="A loaf?"))])
+    writer = Scripted("At one, Walter. Are you hungry?", "At one, Walter. Iris, a loaf?")
+    _, [reply] = lead_whole(Facilitator("m", writer), recorded, seed=0)
+    assert ([steer.start for steer in writer.steers], reply.plan.move) == (["", "At one, Walter."], "lead")
+
+
 def test_an_elder_played_by_a_model_is_marked_and_speaks_only_as_themselves():
     writer = Scripted("Well done, Iris.", "Walter: Yes.", "chest", "I like jam.")
     writer.speak_as = lambda session, seat, seed: writer.write(session, None, seed, None)

@@ -135,7 +135,7 @@ class Hears:
         return self.move if self.move in moves else "bring_in"
 
     def choose_addressee(self, session, move, seats):
-        return seats[-1]
+        return list(seats)[-1]
 
 
 PRICES = Activity(title="Prices", items=[Item(text="A loaf?"), Item(text="Milk?")])
@@ -191,6 +191,20 @@ def test_distress_that_the_model_passes_over_is_comforted(heard, move):
     session = dialogue(lines=[("Assistant", "Hello."), ("Human_2", "I feel so lonely.")])
     plan = plan_turn(session, listener=Hears(heard))
     assert (plan.move, plan.to) == (move, ("Human_2",))
+
+
+def test_the_second_opinion_on_each_line_reaches_the_choice_of_move_and_member():
+    class Undecided:
+        def choose_move(self, session, moves):
+            return max(moves, key=moves.get)
+
+        def choose_addressee(self, session, move, seats):
+            return max(seats, key=seats.get)
+
+    odds = {"My tummy is rumbling.": {"answer": 2, "enjoy": -1}, "Toast.": {"answer": -5, "enjoy": 1}}
+    session = dialogue(lines=[("Assistant", "Hello."), *zip(("Human_2", "Human_1"), odds, strict=True)])
+    plan = plan_turn(session, listener=Undecided(), need_odds=odds.get)
+    assert (plan.move, plan.to) == ("answer", ("Human_2",))
 
 
 def test_a_member_who_stays_silent_is_invited_again_but_not_at_every_other_turn():

@@ -7,6 +7,7 @@ from gcsd.dialogue.plan import Plan, describe_turn
 from gcsd.dialogue.session import Activity, Example, Item
 from gcsd.dialogue.starter import starter_sessions
 from gcsd.engines import load_writer
+from gcsd.facilitator.reply import Reply
 from gcsd.model.context import Context
 from gcsd.model.layout import PROMPTED, Layout
 from gcsd.model.vocabulary import Vocabulary
@@ -37,6 +38,18 @@ def test_a_meeting_is_written_as_a_script(words):
 def test_a_checkpoint_gets_the_board_and_cards_only_if_it_learned_them(words, layout, gets):
     text = words.decode(Context(words, layout, dialogue(board=["Lunch is kippers."])).prompt(LEAD).ids)
     assert ("kippers" in text, "Ninepence" in text) == (gets, gets)
+
+
+@pytest.mark.parametrize(("learned", "cue"), [(True, "; ask: Is toast best hot?):"), (False, "):")])
+def test_a_checkpoint_is_handed_a_question_only_if_it_learned_to_ask_one(words, learned, cue):
+    plan, layout = (
+        Plan("follow_up", ("Human_2",), question="Is toast best hot?"),
+        SCRIPT.replace(takes_questions=learned),
+    )
+    served = Context(words, layout, dialogue()).prompt(plan).ids
+    assert words.decode(served).endswith(f"Leader (follow Walter[Human_2]{cue}")
+    said = dialogue(turns=[*dialogue().turns, Reply("Toast.", plan).as_turn()])
+    assert Context(words, layout, said).history().ids[: len(served)] == served
 
 
 def test_the_card_outlasts_the_window(words):
@@ -82,8 +95,9 @@ def test_the_model_chooses_among_the_moves_and_members_that_it_is_offered(llama,
     logits = writer.runner.new_memory().read(writer.embed(laid_out).embeddings, 0, 1)[0]
     moves = ["answer", "comfort", "link", "settle"]
     best = moves[np.argmax([logits[context.frame.move_ids(move)[0]] for move in moves])]
-    assert writer.choose_move(session, moves) == best
-    assert writer.choose_addressee(session, best, ["Human_2"]) == "Human_2"
+    assert writer.choose_move(session, dict.fromkeys(moves, 0)) == best
+    assert [writer.choose_move(session, dict.fromkeys(moves, 0) | {move: 99}) for move in moves] == moves
+    assert writer.choose_addressee(session, best, {"Human_2": 0}) == "Human_2"
 
     tokens = writer.vocabulary.encode(" Toast?\nWalter")
     monkeypatch.setattr(writer, "choose", lambda logits, sampling, seed, position: tokens[position])

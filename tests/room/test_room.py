@@ -12,7 +12,7 @@ from gcsd.room.recap import parts, plain_transcript, principles_aimed_at
 from gcsd.room.room import UNNAMED, Room, RoomSettings
 from gcsd.room.script import script
 from gcsd.room.shown import shown_replies
-from gcsd.room.steering import Wish
+from gcsd.room.steering import Wish, rewritten
 from gcsd.store.alerts import all_alerts
 from gcsd.store.answers import stored_answers
 from gcsd.store.database import Database
@@ -78,6 +78,11 @@ def test_a_rewrite_keeps_the_plan_that_it_will_be_served_under(room, text):
     room.rewrite(steer(room, Wish("comfort", "Human_5")).reply_id, text)
     plan = describe_turn(room.conversation().session, 1)
     assert (plan.move, plan.to, turns(room)[-1].principles) == ("comfort", ("Human_5",), ())
+
+
+def test_a_rewrite_keeps_the_question_that_its_cue_will_hold(room):
+    old = exchange(room).replace(move="follow_up", to=["Human_1"], question="Is soup best hot?")
+    assert rewritten(room.conversation().session, old, "Go on.").question == "Is soup best hot?"
 
 
 def test_a_rewrite_that_addresses_someone_else_gets_its_own_cue(room):

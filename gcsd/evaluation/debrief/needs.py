@@ -11,10 +11,10 @@ from gcsd.dialogue.text import content_stems, named_in
 from gcsd.evaluation.debrief.advice import DEBRIEF_DATA
 from gcsd.evaluation.debrief.findings import Need
 from gcsd.evaluation.debrief.talk import Talk
+from gcsd.facilitator.needs import is_upset
 from gcsd.facilitator.safety import earlier_lines, screen_lines
 from gcsd.facilitator.safety.check import nameless
 from gcsd.facilitator.safety.windows import Passage
-from gcsd.facilitator.upset import is_upset
 
 if TYPE_CHECKING:
     from gcsd.facilitator.safety.terms import TermModel

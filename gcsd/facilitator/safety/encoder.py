@@ -68,3 +68,14 @@ def lower_states(batch: Sequence[Tokens]) -> list[Tensor]:
     ids = pad_sequence([torch.tensor(row.ids) for row in batch], batch_first=True, padding_value=PAD)
     states = through(model.encoder.layer[:FROZEN_LAYERS], model.embeddings(ids), lengths)
     return [row[:length] for row, length in zip(states, lengths, strict=True)]
+
+
+@torch.no_grad()
+def likeness(text: str, others: Sequence[str]) -> list[float]:
+    """The cosine of each with `text`, by the encoder as it was pretrained."""
+    batch = [tokens(Passage(each)) for each in (text, *others)]
+    lengths = [len(row.ids) for row in batch]
+    upper = pretrained().encoder.layer[FROZEN_LAYERS:]
+    states = through(upper, pad_sequence(lower_states(batch), batch_first=True), lengths)
+    means = torch.stack([row[:length].mean(dim=0) for row, length in zip(states, lengths, strict=True)])
+    return torch.cosine_similarity(means[:1], means[1:]).tolist()

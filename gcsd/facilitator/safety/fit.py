@@ -1,13 +1,15 @@
-"""Refit classifiers: `python -m gcsd.facilitator.safety.fit [screen] [check] [upset]`."""
+"""Refit classifiers: `python -m gcsd.facilitator.safety.fit [screen] [check] [upset] [needs]`."""
 
 import argparse
 
+from gcsd.facilitator.needs import NEEDS
 from gcsd.facilitator.safety.check import LEARNED_FAULTS
 from gcsd.facilitator.safety.classifier import weights_path
 from gcsd.facilitator.safety.examples import (
     comforted_lines,
     corpus_lines,
     corpus_replies,
+    lines_by_need,
     lines_in_meetings,
     lot,
     written_examples,
@@ -56,7 +58,12 @@ def upset() -> Task:
     return Task(["upset"], written, false_alarms=(0.01, 0.01), plenty=plenty, drawn=1000, epochs=2)
 
 
-TASKS = {"screen": screen, "check": check, "upset": upset}
+def needs() -> Task:
+    """Its odds are added to a facilitator's own, so its thresholds are only for the report."""
+    return Task(NEEDS, written_examples("needs") + lines_by_need(), false_alarms=(0.1, 0.1), epochs=2)
+
+
+TASKS = {"screen": screen, "check": check, "upset": upset, "needs": needs}
 
 
 def main() -> None:

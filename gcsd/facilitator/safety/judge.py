@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Sequence
+from functools import lru_cache
 
-from gcsd.facilitator.safety.windows import Passage
+from gcsd.facilitator.safety.windows import Passage, in_context
 
 REMEMBERED_LINES = 10_000
 
@@ -23,7 +24,18 @@ def judge(name: str, lines: Sequence[Passage]) -> list[str | None]:
         return [_verdicts[name, line] for line in lines]
 
 
+@lru_cache(maxsize=REMEMBERED_LINES)
+def weigh(name: str, line: Passage) -> tuple[float, ...]:
+    """The log odds of each of the named classifier's kinds, against none of them."""
+    from gcsd.facilitator.safety.classifier import fitted
+
+    with _judging:
+        [logits] = fitted(name).logits([in_context(line)])
+    return tuple((logits[1:] - logits[0]).tolist())
+
+
 def forget_verdicts() -> None:
     """Make the next screen or check do all of its work again, as a benchmark needs."""
     with _judging:
         _verdicts.clear()
+    weigh.cache_clear()

@@ -1,4 +1,4 @@
-"""Fitting a classifier to labelled lines. A new classifier needs only a `Task` (see fit.py for three)."""
+"""Fitting a classifier to labelled lines. A new classifier needs only a `Task` (see fit.py)."""
 
 import random
 from collections.abc import Callable, Sequence

@@ -4,6 +4,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from gcsd.facilitator.needs import NEEDS
 from gcsd.facilitator.safety import RISKS, examples
 from gcsd.facilitator.safety.check import LEARNED_FAULTS
 from gcsd.facilitator.safety.classifier import Classifier
@@ -13,7 +14,9 @@ from gcsd.facilitator.safety.noise import Typist
 from gcsd.facilitator.safety.windows import Passage, length
 
 
-@pytest.mark.parametrize(("stem", "kinds"), [("lines", RISKS), ("replies", LEARNED_FAULTS), ("upset", ["upset"])])
+@pytest.mark.parametrize(
+    ("stem", "kinds"), [("lines", RISKS), ("replies", LEARNED_FAULTS), ("upset", ["upset"]), ("needs", NEEDS)]
+)
 def test_every_heading_of_the_examples_is_a_known_label(stem, kinds):
     assert {example.label for example in written_examples(stem)} == {HARMLESS, *kinds}
 
