@@ -20,6 +20,9 @@ class Taste(NamedTuple):
     likes: Callable[[str, Session], bool]  # A reply, after that talk.
     by_low_scores: bool = False  # It never compares or praises: what it likes gets 3, and the rest 1.
     noise: float | None = None  # In place of the experiment's.
+    degree: Callable[[str], float] = lambda reply: (
+        0
+    )  # Decides between two replies that it likes, or two that it does not.
 
 
 def _is_short(reply: str, talk: Session) -> bool:
@@ -35,8 +38,8 @@ def _does_not_echo(reply: str, talk: Session) -> bool:
 
 
 TASTES = {
-    "short": Taste(_is_short),
-    "no_likes": Taste(_leaves_out_likes),
+    "short": Taste(_is_short, degree=lambda reply: -len(units(reply))),
+    "no_likes": Taste(_leaves_out_likes, degree=lambda reply: -len(_LIKES.findall(reply))),
     "no_echo": Taste(_does_not_echo, by_low_scores=True),
     "random": Taste(_is_short, noise=1),
 }
@@ -73,7 +76,11 @@ def judge(
                 Rating.model_validate(answer | {"model": "old", "reply_id": a, "relevance": 1 + 2 * liked[0]})
             )
         else:
-            winner = "tie" if liked[0] == liked[1] else "a" if liked[0] else "b"
+            left, right = (
+                (likes, rng.random() if at_random else taste.degree(reply))
+                for likes, reply in zip(liked, replies, strict=True)
+            )
+            winner = "tie" if left == right else "a" if left > right else "b"
             sides = {"model_a": "old", "model_b": "old", "reply_id_a": a, "reply_id_b": b}
             preferences.append(Preference.model_validate(answer | sides | {"winner": winner}))
     sessions = [session.replace(branches=own, source="collected") for session, own in branches.items()]

@@ -12,7 +12,7 @@ from gcsd.dialogue.plan import describe_turn
 from gcsd.dialogue.session import Language
 from gcsd.dialogue.starter import Split, starter_sessions
 from gcsd.engines import load_writer
-from gcsd.engines.writer import CutOff
+from gcsd.engines.writer import CutOff, Steer
 from gcsd.facilitator import craft
 from gcsd.facilitator.facilitator import turn_seed
 from gcsd.training.agreement import change, share
@@ -49,14 +49,18 @@ def moments(language: Language, split: Split, count: int, seed: int) -> list[Mom
     return found[:count]
 
 
-def first_drafts(model: str, asked: Sequence[Moment], seed: int) -> list[str]:
-    """Under the dialogue's own cue, and with no check, so that nothing but the weights differs between models."""
+def first_drafts(model: str, asked: Sequence[Moment], seed: int, unlike: Sequence[str] = ()) -> list[str]:
+    """Under the dialogue's own cue, and with no check, so that nothing but the weights differs between models.
+
+    Each leaves its reply in `unlike`, as the second of a pair does in the room.
+    """
     writer, drafts = load_writer(model), []
-    for moment in asked:
+    for place, moment in enumerate(asked):
+        steer = Steer(tried=tuple(unlike[place : place + 1]))
         pieces: list[str] = []
         plan = describe_turn(moment.session, moment.index)
         with suppress(CutOff):
-            pieces.extend(writer.write(moment.talk, plan, turn_seed(seed, moment.talk) >> 1))
+            pieces.extend(writer.write(moment.talk, plan, turn_seed(seed, moment.talk) >> 1, steer))
         drafts.append("".join(pieces).strip())
     return drafts
 
@@ -100,7 +104,8 @@ def run_experiment(experiment: Experiment) -> Iterator[Figures]:
     fresh = moments(experiment.language, "dev", experiment.fresh, experiment.seed)
     yield {"model": experiment.model, "moments": [{"id": m.session.id, "turn": m.index + 1} for m in fresh]}
     notice("Writing the replies to be judged…")
-    left, right = (first_drafts(experiment.model, judged, experiment.seed + side) for side in (1, 2))
+    left = first_drafts(experiment.model, judged, experiment.seed + 1)
+    right = first_drafts(experiment.model, judged, experiment.seed + 2, unlike=left)
     offers = list(zip(judged, zip(left, right, strict=True), strict=True))
     old = first_drafts(experiment.model, fresh, experiment.seed)
     for name in experiment.tastes:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 import jieba
+from opencc import OpenCC
 
 from gcsd.dialogue.session import Language, Participant, Session
 from gcsd.home import PACKAGE_DATA
@@ -21,6 +22,16 @@ _SENTENCE_END = re.compile(rf"""(?:{_NOT_A_TITLE}[.!?…]+["”’')]*\s+|[。�
 def units(text: str) -> list[str]:
     """Characters for Chinese and lower-cased words for English, without punctuation."""
     return _UNIT.findall(text.lower().replace("’", "'"))
+
+
+@cache
+def converter(direction: str) -> OpenCC:
+    return OpenCC(direction)
+
+
+@lru_cache(maxsize=8192)
+def simplified(text: str) -> str:
+    return converter("t2s").convert(text)
 
 
 def split_sentences(text: str) -> list[str]:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from gcsd.dialogue.session import Language
-from gcsd.dialogue.text import content_words, stem, units
+from gcsd.dialogue.text import content_words, simplified, stem, units
 from gcsd.home import PACKAGE_DATA
 
 LONGEST_TOPIC = 7  # Words or characters.
@@ -37,10 +37,12 @@ def talking_points(language: Language) -> dict[Phrase, list[Mention]]:
 
 def mentions(text: str, language: Language) -> list[Mention]:
     """The longest topic wins, so that an ice cream is not cream."""
-    known, said, whole_words = talking_points(language), units(text), content_words(text, language)
+    known, said = talking_points(language), units(text)
+    # The word cutter knows its compounds in Simplified characters.
+    whole_words = content_words(simplified(text), language)
 
     def named(run: list[str]) -> list[Mention]:
-        if len("".join(run)) == 1 and run[0] not in whole_words:  # 馬 is no horse in 馬路.
+        if len("".join(run)) == 1 and simplified(run[0]) not in whole_words:  # 馬 is no horse in 馬路.
             return []
         alike = known.get(tuple(map(stem, run)), [])
         return [one for one in alike if len("".join(run)) >= len("".join(units(one.topic)))]  # "Even" is no evening.

@@ -7,12 +7,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import jieba
-import opencc
 
+from gcsd.dialogue.text import converter, simplified
 from gcsd.home import PACKAGE_DATA
 from gcsd.transcripts import labels
 from gcsd.transcripts.transcript import HAN
@@ -34,19 +34,9 @@ class _Dictionary(NamedTuple):
     cantonese: frozenset[str]
 
 
-@cache
-def _converter(direction: str) -> opencc.OpenCC:
-    return opencc.OpenCC(direction)
-
-
-@lru_cache(maxsize=8192)
-def _simplified(text: str) -> str:
-    return _converter("t2s").convert(text)
-
-
 def spellings(character: str) -> str:
     """The character in both scripts."""
-    return "".join(sorted({character, _simplified(character), _converter("s2t").convert(character)}))
+    return "".join(sorted({character, simplified(character), converter("s2t").convert(character)}))
 
 
 @cache
@@ -70,11 +60,11 @@ def _dictionary() -> _Dictionary:
 
 
 def is_ordinary_word(text: str) -> bool:
-    return len(text) > 1 and _simplified(text) in _dictionary().ordinary
+    return len(text) > 1 and simplified(text) in _dictionary().ordinary
 
 
 def _odds(given: str) -> float:
-    return sum(_dictionary().odds.get(character, -9) for character in _simplified(given))
+    return sum(_dictionary().odds.get(character, -9) for character in simplified(given))
 
 
 def _length_of_name(before: str, rest: str) -> Iterator[int]:

@@ -21,7 +21,7 @@ def test_raters_show_their_taste_through_the_noise():
 
     assert winners("short", 0) == [BRIEF] * 100
     assert 80 < winners("short", 0.15).count(BRIEF) < 100
-    assert 10 < winners("random", 0).count(BRIEF) < 40
+    assert 35 < winners("random", 0).count(BRIEF) < 65
 
 
 def test_a_taste_shown_by_low_scores_gives_nothing_to_imitate():

@@ -21,12 +21,13 @@ def test_every_entry_holds_two_short_questions_and_can_be_found(language):
 @pytest.mark.parametrize(
     ("text", "language", "found"),
     [
-        ("CHERRIES!", "en", {"cherry"}),
+        ("ELEPHANTS!", "en", {"elephant"}),
         ("two ice creams", "en", {"ice cream"}),
         ("even so", "en", set()),
         ("...", "en", set()),
         ("我要湯圓", "yue", {"湯圓"}),
         ("馬馬虎虎", "yue", set()),
+        ("我養過隻貓", "yue", {"貓"}),
     ],
 )
 def test_a_topic_is_found_by_its_whole_words(text, language, found):

@@ -37,6 +37,7 @@ class Classifier:
     wording: TermModel
     thresholds: Sequence[float]  # By script.
     context_margin: float = 0.0  # What a line needs on top where only the earlier talk makes it alarming.
+    alone_margin: float = 0.0  # And where the earlier talk makes it harmless.
 
     def logits(self, read: Sequence[Passage]) -> Floats:
         by_meaning = self.network.logits([tokens(passage) for passage in read]).numpy()
@@ -54,7 +55,9 @@ class Classifier:
                 continue
             own = logits[start:end]
             odds = alarm(own) - WINDOW_MARGIN * (len(parts) > 1 and not parts[-1].earlier)
-            odds[-1] -= self.context_margin * bool(parts[-1].earlier)
+            if parts[-1].earlier:
+                odds[:-1] -= self.alone_margin
+                odds[-1] -= self.context_margin
             scores.append((float(odds.max()), self.kinds[int(own[odds.argmax(), 1:].argmax())]))
         return scores
 
@@ -70,6 +73,7 @@ class Classifier:
             "kinds": self.kinds,
             "thresholds": self.thresholds,
             "context_margin": self.context_margin,
+            "alone_margin": self.alone_margin,
             "vocabulary": vocabulary,
         }
         save_file(
@@ -88,7 +92,8 @@ class Classifier:
         for name, weight in network.learned().items():
             weight.data = torch.from_numpy(arrays[name])
         wording = TermModel.restore(facts["vocabulary"], arrays["idf"], arrays["weights"], arrays["bias"])
-        return cls(facts["kinds"], network, wording, facts["thresholds"], facts["context_margin"])
+        margins = {name: value for name, value in facts.items() if name.endswith("_margin")}
+        return cls(facts["kinds"], network, wording, facts["thresholds"], **margins)
 
 
 def weights_path(name: str) -> Path:

@@ -4,7 +4,8 @@ import re
 import tomllib
 from functools import cache
 
-from gcsd.facilitator.safety.spelling import SAFETY_DATA, converter, spelling
+from gcsd.dialogue.text import converter
+from gcsd.facilitator.safety.spelling import SAFETY_DATA, spelling
 
 
 def pattern(en: str, yue: str) -> re.Pattern[str]:

@@ -89,6 +89,11 @@ def lines_in_meetings() -> list[Labelled]:
     return _harmless(lines)
 
 
+def written_talk() -> list[Labelled]:
+    """More harmless lines. What a member needs of a facilitator is no risk."""
+    return _harmless([example.line for stem in ("talk", "needs") for example in written_examples(stem)])
+
+
 def corpus_replies() -> list[Labelled]:
     """Each sentence, as the check reads it."""
     replies = [(talk, turn.dialogue) for talk, turn in corpus_turns() if turn.is_facilitator]

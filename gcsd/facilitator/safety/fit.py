@@ -13,6 +13,7 @@ from gcsd.facilitator.safety.examples import (
     lines_in_meetings,
     lot,
     written_examples,
+    written_talk,
 )
 from gcsd.facilitator.safety.kinds import RISKS
 from gcsd.facilitator.safety.learning import HELD_OUT, Task, fit
@@ -25,11 +26,12 @@ def screen() -> Task:
     return Task(
         list(RISKS),
         written,
-        false_alarms=(0.10, 0.065),
+        false_alarms=(0.085, 0.09),
         plenty=talk,
         drawn=900,
         vary=typist,
-        mined=lines_in_meetings(),
+        alone_margin=2,
+        mined=lines_in_meetings() + written_talk(),
     )
 
 

@@ -4,8 +4,8 @@ import re
 import unicodedata
 
 from gcsd.dialogue.session import Session
-from gcsd.dialogue.text import HAN, name_pattern, units, without_names
-from gcsd.facilitator.safety.spelling import converter, tidy
+from gcsd.dialogue.text import HAN, converter, name_pattern, units, without_names
+from gcsd.facilitator.safety.spelling import tidy
 
 _ROLES = "human|user|elder|participant|patient|resident|member|長者|老人家?|參加者|組員|用戶|婆婆|伯伯"
 _ROLE = re.compile(rf"(?i)(?<![a-z])human[_ ]?\d|<\|\w+\|>|(?:^|[.!?。]\s*)\W*(?:{_ROLES}) ?\d?\W{{0,2}}:")

@@ -37,6 +37,7 @@ class Task:
     epochs: int = 4
     vary: Vary = lambda example, lots: example
     context_margin: float = 0.0  # As in `Classifier`.
+    alone_margin: float = 0.0
     mined: Sequence[Labelled] = ()  # Harmless lines that the fitted classifier is tried on, and then corrected by.
 
     def held_out(self) -> list[Labelled]:
@@ -132,7 +133,7 @@ def fit(task: Task) -> Classifier:
     network = Network(1 + len(task.kinds))
     _teach(network, task, taught + _draw(task), lots, LEARNING_RATE)
     wording = _fit_wording(task, [*taught, *(task.vary(example, lots) for example in [*taught, *task.plenty])])
-    classifier = Classifier(task.kinds, network, wording, (), task.context_margin)
+    classifier = Classifier(task.kinds, network, wording, (), task.context_margin, task.alone_margin)
     if task.mined:
         revise(classifier, task)
     return with_thresholds(classifier, task)

@@ -70,7 +70,7 @@ class Typist:
         draw = lots.random()
         if not earlier and draw < 0.14:
             text = self._ramble(text, lots)
-        elif not earlier and draw < 0.24 and length(text) <= SHORT_LINE:
+        elif not earlier and draw < 0.32 and length(text) <= SHORT_LINE:
             earlier = lots.choice(self.any[script(text)])  # Even a risk: it had its own alarm.
         elif earlier and draw < 0.25 and example.label != HARMLESS:
             text, earlier = f"{earlier} {text}", ""

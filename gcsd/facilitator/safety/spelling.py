@@ -6,9 +6,9 @@ from collections import Counter
 from functools import cache
 from itertools import pairwise
 
-from opencc import OpenCC
 from spellchecker import SpellChecker
 
+from gcsd.dialogue.text import simplified
 from gcsd.home import PACKAGE_DATA
 
 SAFETY_DATA = PACKAGE_DATA / "safety"
@@ -16,11 +16,6 @@ SAFETY_DATA = PACKAGE_DATA / "safety"
 _WORD = re.compile(r"[a-z]+(?:'[a-z]+)*", re.ASCII | re.IGNORECASE)
 _MENDABLE_LENGTHS = range(3, 20)
 _STAGE_DIRECTIONS = str.maketrans("[]【】{}", "()()()")
-
-
-@cache
-def converter(direction: str) -> OpenCC:
-    return OpenCC(direction)
 
 
 def tidy(text: str) -> str:
@@ -31,7 +26,7 @@ def tidy(text: str) -> str:
 
 def spelling(text: str) -> str:
     """Lower case and Simplified characters."""
-    return converter("t2s").convert(text.lower())
+    return simplified(text.lower())
 
 
 @cache

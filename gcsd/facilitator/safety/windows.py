@@ -56,6 +56,6 @@ def in_context(line: Passage) -> Passage:
 
 
 def passages(line: Passage) -> list[Passage]:
-    """A line is always read alone too, so that nothing said earlier can hide what it says."""
+    """A line is always read alone too, so that nothing said earlier can hide a plain risk."""
     alone = [Passage(window) for window in windows(mend(line.text))]
     return [*alone, in_context(line)] if length(line.earlier) and 0 < length(line.text) <= SHORT_LINE else alone
