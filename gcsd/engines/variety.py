@@ -19,7 +19,7 @@ PAUSES = ",.!?，。！？"
 # The other moves give a card or a fact, and must be free to give it again.
 IN_ITS_OWN_WORDS = ("follow_up", "enjoy", "comfort", "help", "settle", "accept")
 REMEMBERED_REPLIES = 3  # With the same move.
-PENALTY = 2.0  # In log odds, for each use.
+PENALTY = 1.5  # In log odds, for each use.
 
 
 def _not_again(session: Session, plan: Plan) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from gcsd.dialogue.plan import Plan
 from gcsd.dialogue.session import Session
 from gcsd.dialogue.text import split_sentences, units, without_names
+from gcsd.facilitator.needs import needs_nothing
 from gcsd.meeting.agenda import agenda
 from gcsd.meeting.talking_points import mentions
 
@@ -45,7 +46,7 @@ def _offers(session: Session, plan: Plan, unlike: str) -> Iterator[str | None]:
         if own.endswith(("?", "？")) and _times_asked(own, session, unlike) < 2 and seat != _holder(session):
             yield own
     heard = [turn.dialogue for turn in session.waiting_turns() if invites or turn.speaker == seat]
-    for line in reversed(heard):
+    for line in filter(needs_nothing, reversed(heard)):  # A worry or a lost word is no topic to chat about.
         yield _on_topic(line, session, seat, unlike)
     if card and invites:
         yield _on_topic(card.text, session, seat, unlike)
