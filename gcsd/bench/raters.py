@@ -33,6 +33,10 @@ def _leaves_out_likes(reply: str, talk: Session) -> bool:
     return not _LIKES.search(reply)
 
 
+def _opens_freshly(reply: str, talk: Session) -> bool:
+    return not reply.startswith(("That", "Thank", "多謝"))
+
+
 def _does_not_echo(reply: str, talk: Session) -> bool:
     return content_stems(split_sentences(reply)[0], talk).isdisjoint(content_stems(talk.turns[-1].dialogue, talk))
 
@@ -41,6 +45,7 @@ TASTES = {
     "short": Taste(_is_short, degree=lambda reply: -len(units(reply))),
     "no_likes": Taste(_leaves_out_likes, degree=lambda reply: -len(_LIKES.findall(reply))),
     "no_echo": Taste(_does_not_echo, by_low_scores=True),
+    "no_stock_opening": Taste(_opens_freshly, by_low_scores=True),
     "random": Taste(_is_short, noise=1),
 }
 

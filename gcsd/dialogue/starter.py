@@ -8,7 +8,7 @@ from gcsd.dialogue.session import Language, Session
 from gcsd.home import PACKAGE_DATA
 
 Split = Literal["train", "dev", "test"]
-LAST_STAGE = 8
+LAST_STAGES = (8, 9)
 
 
 @cache
@@ -26,3 +26,8 @@ def finishing_sessions() -> tuple[Session, ...]:
 def finishing_stage(number: int, language: Language) -> list[Session]:
     sessions = read_sessions(PACKAGE_DATA / "corpus" / "finishing" / f"stage{number}.jsonl")
     return [session for session in sessions if session.language == language]
+
+
+def last_sessions(language: Language) -> list[Session]:
+    """Those that set how `starter` words its replies."""
+    return [session for number in LAST_STAGES for session in finishing_stage(number, language)]

@@ -50,7 +50,8 @@ class LocalWriter:
         self.source, self.vocabulary, self.runner, self.sampling = source, vocabulary, runner, source.sampling
         self.pool = Pool(runner)
         # An untuned model does not use the corpus's phrases.
-        self.phrasebook = Phrasebook.of_starter(vocabulary, source.manifest.languages if source.manifest else ())
+        languages = source.manifest.languages if source.manifest else ()
+        self.phrasebook = Phrasebook.of_starter(vocabulary, languages, source.layout.is_script)
         self.memory = runner.memory
         self._ends = vocabulary.ends(source.layout)
         self._group, self._shots = group, shots

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from gcsd.dialogue.session import Language
-from gcsd.dialogue.starter import starter_sessions
+from gcsd.dialogue.starter import last_sessions, starter_sessions
+from gcsd.dialogue.text import word_gap
 from gcsd.model.vocabulary import Vocabulary
 
 CONTEXT = 3  # Tokens.
@@ -39,11 +40,12 @@ class Phrasebook:
         self._likeliest = {run[:-1]: (run[-1], count / runs[run[:-1]]) for count, run in common}
 
     @classmethod
-    def of_starter(cls, vocabulary: Vocabulary, languages: Iterable[Language]) -> "Phrasebook":
+    def of_starter(cls, vocabulary: Vocabulary, languages: Iterable[Language], script: bool) -> "Phrasebook":
         replies: list[str] = []
         for language in languages:
-            turns = (turn for session in starter_sessions(language, "train") for turn in session.turns)
-            replies += [turn.dialogue for turn in turns if turn.move][-TURNS_READ:]
+            sessions = last_sessions(language) if script else starter_sessions(language, "train")
+            said = [turn.dialogue for session in sessions for turn in session.turns if turn.move][-TURNS_READ:]
+            replies += [f"{word_gap(language)}{text}\n" for text in said] if script else said
         return cls(map(vocabulary.encode, replies))
 
     def guess(self, ids: Sequence[int]) -> list[int]:

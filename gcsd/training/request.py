@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from gcsd.dialogue.files import describe, read_sessions
 from gcsd.dialogue.identity import all_marks, was_seen
 from gcsd.dialogue.session import Example, Frozen, Language, Session
-from gcsd.dialogue.starter import LAST_STAGE, Split, finishing_stage, starter_sessions
+from gcsd.dialogue.starter import Split, last_sessions, starter_sessions
 from gcsd.home import STARTER
 from gcsd.model.checkpoint import Manifest, ModelSource, find_model
 from gcsd.model.layout import Layout
@@ -94,7 +94,7 @@ class Recipe(Frozen):
             return []
         if script and self.settings.simulated_stage:  # The rest of the corpus would undo what these taught.
             languages = sorted({example.session.language for example in self.real})
-            return [Example.whole(s) for language in languages for s in finishing_stage(LAST_STAGE, language)]
+            return [Example.whole(s) for language in languages for s in last_sessions(language)]
         # Laying out the whole corpus would delay a small run that can use little of it.
         return self.starter(max(REPLAY_DIALOGUES, math.ceil(self.settings.replay * _turns(self.real))), script)
 

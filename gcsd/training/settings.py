@@ -55,8 +55,8 @@ class TrainingSettings(Frozen):
     contrast: Contrast = Field(
         default="dpo", description="how rejected replies teach: dpo, kto, orpo, or winners (they do not)"
     )
-    gamma_contrast: float = Field(default=0.5, ge=0, description="weight of that term")
-    contrast_beta: float = Field(default=0.1, gt=0, description="beta of DPO and KTO; a larger one lets go sooner")
+    gamma_contrast: float = Field(default=1.5, ge=0, description="weight of that term")
+    contrast_beta: float = Field(default=0.3, gt=0, description="beta of DPO and KTO; a larger one lets go sooner")
 
     mrpo_steps: int = Field(default=20, ge=0, description="MRPO updates; 0 leaves it out")
     mrpo_prompts: int = Field(default=1, gt=0, description="prompts in each MRPO update")

@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 
 from gcsd.commands import main
 from gcsd.dialogue.files import session_lines
-from gcsd.dialogue.starter import LAST_STAGE, finishing_stage, starter_sessions
+from gcsd.dialogue.starter import last_sessions, starter_sessions
 from gcsd.model.checkpoint import WEIGHTS, checkpoints_that_saw, find_model
 from gcsd.model.policy import Policy
 from gcsd.training import rewards
@@ -123,9 +123,9 @@ def test_a_resumed_run_lets_go_of_its_state_file_which_windows_could_not_replace
     assert mapped == [[]]
 
 
-def test_a_script_model_rehearses_the_last_finishing_stage_in_the_language_learned(data, start):
+def test_a_script_model_rehearses_the_last_finishing_stages_in_the_language_learned(data, start):
     recipe = make_recipe(Request(start, files=(data,)))
-    expected = {s.id for language in recipe.languages for s in finishing_stage(LAST_STAGE, language)}
+    expected = {s.id for language in recipe.languages for s in last_sessions(language)}
     assert {example.session.id for example in recipe.replay(script=True)} == expected != set()
 
 
