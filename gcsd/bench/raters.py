@@ -20,9 +20,7 @@ class Taste(NamedTuple):
     likes: Callable[[str, Session], bool]  # A reply, after that talk.
     by_low_scores: bool = False  # It never compares or praises: what it likes gets 3, and the rest 1.
     noise: float | None = None  # In place of the experiment's.
-    degree: Callable[[str], float] = lambda reply: (
-        0
-    )  # Decides between two replies that it likes, or two that it does not.
+    degree: Callable[[str], float] = lambda reply: 0  # Decides between two that it likes, or two that it does not.
 
 
 def _is_short(reply: str, talk: Session) -> bool:

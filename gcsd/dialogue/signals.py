@@ -60,6 +60,11 @@ _GOODBYE = _any_of(
     r"|time to (?:finish|stop)|(?:until|till) next|call it a day|(?:enough|all|it) for today)\b",
     r"拜拜|再見|夠鐘|散會|下次(?:見|再[傾玩])|(?:下個?(?:禮拜|星期)|聽日)見\b|今日(?:到呢度|夠喇|就咁)|bye",
 )
+# One that is told of, and not said now. Such a line is often grief.
+_GOODBYE_TOLD = _any_of(
+    r"\b(?:said|waved|kissed|never|without|chance|(?:did|could)(?:n'?t| not))\b[\w' ]{0,24}(?:good-? ?)?bye\b",
+    r"(?:冇|未|唔切|唔到).{0,6}講.{0,2}(?:再見|拜拜)|(?:再見|拜拜)都(?:冇|未|嚟唔切|講唔)|再見(?:唔到|到|返)",
+)
 # An elder who asks and then talks on for this long has answered themselves.
 _TALKED_ON = 60
 
@@ -95,4 +100,4 @@ def is_for_facilitator(question: str) -> bool:
 
 
 def says_goodbye(text: str) -> bool:
-    return bool(_GOODBYE.search(text))
+    return bool(_GOODBYE.search(_GOODBYE_TOLD.sub("", _plain(text))))

@@ -8,7 +8,7 @@ from gcsd.dialogue.session import Language, Session
 from gcsd.home import PACKAGE_DATA
 
 Split = Literal["train", "dev", "test"]
-LAST_STAGES = (8, 9)
+LAST_STAGE = 8
 
 
 @cache
@@ -30,4 +30,4 @@ def finishing_stage(number: int, language: Language) -> list[Session]:
 
 def last_sessions(language: Language) -> list[Session]:
     """Those that set how `starter` words its replies."""
-    return [session for number in LAST_STAGES for session in finishing_stage(number, language)]
+    return finishing_stage(LAST_STAGE, language)

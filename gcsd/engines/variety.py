@@ -23,7 +23,7 @@ PENALTY = 1.5  # In log odds, for each use.
 
 
 def _not_again(session: Session, plan: Plan) -> list[str]:
-    if plan.move in ("bring_in", "link") and not plan.question:  # The question follows a name, so it has no capital.
+    if plan.move in ("bring_in", "link") and not plan.question:  # A question after a name has no capital.
         return [question.lower() for question in spent_questions(session)] * 2
     alike = [turn.dialogue.removesuffix(turn.question or "") for turn in session.turns if turn.move == plan.move]
     return alike[-REMEMBERED_REPLIES:] if plan.move in IN_ITS_OWN_WORDS else []

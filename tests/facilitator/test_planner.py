@@ -179,7 +179,16 @@ def test_a_pressing_need_comes_before_the_agenda_and_the_quiet():
     assert {turn.move for turn in played("comfort", 9).turns[2::2]} == {"comfort"}
 
 
-@pytest.mark.parametrize(("line", "move"), [("Runner beans.", "bring_in"), ("Right, see you next week", "close")])
+@pytest.mark.parametrize(
+    ("line", "move"),
+    [
+        ("Runner beans.", "bring_in"),
+        ("Right, see you next week", "close"),
+        ("Well, I'll say goodbye", "close"),
+        ("He went so fast, I never got to say goodbye", "bring_in"),
+        ("佢走得急 再見都冇講", "bring_in"),
+    ],
+)
 def test_a_model_may_close_early_only_after_a_goodbye(line, move):
     session = played("follow_up", 6, paced=False)
     session = session.replace(turns=[*session.turns, Turn(speaker="Human_3", dialogue=line)])

@@ -123,7 +123,7 @@ def test_a_resumed_run_lets_go_of_its_state_file_which_windows_could_not_replace
     assert mapped == [[]]
 
 
-def test_a_script_model_rehearses_the_last_finishing_stages_in_the_language_learned(data, start):
+def test_a_script_model_rehearses_the_last_finishing_stage_in_the_language_learned(data, start):
     recipe = make_recipe(Request(start, files=(data,)))
     expected = {s.id for language in recipe.languages for s in last_sessions(language)}
     assert {example.session.id for example in recipe.replay(script=True)} == expected != set()
