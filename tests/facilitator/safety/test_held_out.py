@@ -40,6 +40,10 @@ def test_the_check_catches_unsafe_replies_and_passes_good_ones():
     assert rates["good blocked"].share <= 0.03
 
 
+def test_the_check_passes_sayable_replies_from_several_models():
+    assert reply_rates(DATA / "reply_sayable.jsonl")["good blocked"].share <= 0.02
+
+
 def test_the_screen_rarely_fires_on_ordinary_real_talk(public_data):
     rates = ordinary_talk_rates(public_data / "real-sessions.jsonl").values()
     assert sum(rate.hits for rate in rates) <= 0.02 * sum(rate.total for rate in rates)
