@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gcsd.dialogue.session import Card, Move, Session, Turn
 from gcsd.dialogue.signals import asks_question, is_for_facilitator, only_missed_something, says_goodbye, shows_distress
 from gcsd.dialogue.state import addressees
-from gcsd.dialogue.text import named_in
+from gcsd.dialogue.text import is_question, named_in
 from gcsd.wording import Text
 
 REASONS = {
@@ -46,7 +46,8 @@ class Plan:
     to: tuple[str, ...] = ()
     reason: str | None = None  # A key of `REASONS`.
     card: Card | None = None  # Put before the group with this turn.
-    question: str | None = None  # A written one that the model may ask.
+    question: str | None = None  # A written one, or a written sentence, that the model may end with.
+    opening: str | None = None  # Written words to begin with, such as the line of the board that was asked for.
 
     @property
     def principles(self) -> tuple[str, ...]:
@@ -101,7 +102,7 @@ def describe_turn(session: Session, index: int) -> Plan:
         return Plan(turn.move, (last or session.participants[0].speaker,), card=turn.card)
     if last is None:
         return Plan("bring_in" if index and to else "open", to[:1])
-    if says_goodbye(turn.dialogue) and not turn.dialogue.rstrip().endswith(("?", "？")):
+    if says_goodbye(turn.dialogue) and not is_question(turn.dialogue):
         return Plan("close")
     waiting = session.before(index).waiting_turns()
     urgent = needs_reply(waiting, session, shows_distress)

@@ -87,7 +87,7 @@ class Turn(Frozen):
     weights: str | None = None  # A digest of the checkpoint's weights, since a name can be used again.
     reply_id: str | None = None
     card: Card | None = None  # Put before the group with this turn.
-    question: str | None = None  # A written one that the model was handed for this turn.
+    question: str | None = None  # A written one, or a written sentence, that the model was handed for this turn.
     board: tuple[str, ...] | None = None  # As it stood at this turn. None is the dialogue's own.
 
     @property

@@ -8,7 +8,7 @@ from gcsd.dialogue.session import Language, Session
 from gcsd.home import PACKAGE_DATA
 
 Split = Literal["train", "dev", "test"]
-LAST_STAGE = 8
+LAST_STAGE = 9
 
 
 @cache

@@ -40,6 +40,10 @@ def split_sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in zip(ends, [*ends[1:], len(text)], strict=True)]
 
 
+def is_question(sentence: str) -> bool:
+    return sentence.rstrip().endswith(("?", "？"))
+
+
 @cache
 def _word_list(name: str) -> frozenset[str]:
     return frozenset((PACKAGE_DATA / "words" / f"{name}.txt").read_text(encoding="utf-8").split())

@@ -1,7 +1,6 @@
 """Writing replies with a model on this machine."""
 
-from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -10,6 +9,7 @@ import torch
 from gcsd.dialogue.plan import Plan
 from gcsd.dialogue.session import Session
 from gcsd.dialogue.text import word_gap
+from gcsd.engines.copying import leaning
 from gcsd.engines.phrasebook import Phrasebook, quotation
 from gcsd.engines.pool import Cache, Pool, Prompt, trim_pools
 from gcsd.engines.runner import Floats, Runner
@@ -21,13 +21,14 @@ from gcsd.model.checkpoint import ModelSource, Sampling
 from gcsd.model.context import Context
 from gcsd.model.inputs import ModelInput
 from gcsd.model.soft_prompt import GroupEmbedding
-from gcsd.model.vocabulary import Vocabulary
+from gcsd.model.vocabulary import BROKEN, Vocabulary
 
 READ_CHUNK = 256  # Tokens. Attention's scratch memory grows with it.
 READ_AHEAD_CHUNK = 32  # A reply waits for one of these at most.
-BROKEN = "\ufffd"
 BRANCHING_TEMPERATURE = 0.8
 GUESSING_UP_TO = 2  # Replies at once. With more, their shared step has no arithmetic to spare.
+
+Nudge = Callable[[Floats, list[int]], Floats]  # Changes the next token's logits, given the reply so far.
 
 
 def _warmed(sampling: Sampling, text: str, tried: Sequence[str]) -> Sampling:
@@ -76,8 +77,18 @@ class LocalWriter:
             gap = word_gap(session.language) if steer.start and self.source.layout.is_script else ""
             begun = list(self.vocabulary.encode(gap + steer.start))
             laid_out.ids += begun
-            worn = worn_openings(session, plan, self.vocabulary) if self.source.layout.is_script else None
-            yield from self.complete(session.id, self.embed(laid_out), seed, steer.tried, begun, worn=worn)
+            nudge = self._nudge(session, plan) if self.source.layout.is_script else None
+            yield from self.complete(session.id, self.embed(laid_out), seed, steer.tried, begun, nudge=nudge)
+
+    def _nudge(self, session: Session, plan: Plan) -> Nudge:
+        """Away from its own last replies, and on through written words."""
+        worn = worn_openings(session, plan, self.vocabulary)
+
+        def nudged(logits: Floats, ids: list[int]) -> Floats:
+            fresh = freshened(logits, self.vocabulary.said(ids, self.source.layout), worn)
+            return leaning(fresh, ids, plan, session, self.vocabulary)
+
+        return nudged
 
     def complete(
         self,
@@ -87,7 +98,7 @@ class LocalWriter:
         tried: Sequence[str] = (),
         begun: Sequence[int] = (),
         sampling: Sampling | None = None,
-        worn: Counter[int] | None = None,
+        nudge: Nudge | None = None,
     ) -> Generator[str, None, None]:
         """`begun` are the prompt's last tokens, where those are already part of the reply."""
         sampling, ids = sampling or self.sampling, list(begun)
@@ -96,12 +107,11 @@ class LocalWriter:
         guessed: list[tuple[int, Floats]] = []  # Tokens read on a guess, each with the logits after it.
         with self.reading(conversation, prompt) as (cache, logits):
             while True:
-                logits = freshened(logits, text, worn) if worn else logits
+                logits = nudge(logits, ids) if nudge else logits
                 token = self.choose(logits, _warmed(sampling, text, tried), seed, len(ids))
                 if token not in self._ends and len(ids) >= sampling.max_tokens:
                     raise CutOff
                 ids.append(token)
-                # A character can take several tokens. Its first ones show as BROKEN until the rest arrive.
                 text = self.vocabulary.said(ids, self.source.layout)
                 whole = text.replace(BROKEN, "")
                 if len(whole) > shown:

@@ -65,6 +65,8 @@ def _circles(text: str, session: Session, plan: Plan) -> bool:
     earlier = Counter(part for turn in recent for part in sentences(turn.dialogue))
     if card := agenda(session).card:  # Its question may be put to a second member.
         earlier -= Counter(sentences(card.text))
+    handed = sentences(plan.question or "")  # It comes again only when all of its kind have been said.
+    earlier = Counter(part for part in earlier if part not in handed)
     repeats = any(len(part) >= PHRASE[session.language] and part in earlier for part in sentences(text))
     return repeats and plan.move not in ("answer", "help", "close")
 

@@ -44,7 +44,7 @@ def _sentences(pieces: Generator[str, None, None], stop: Event | None) -> Genera
 def _was_written(sentence: str, session: Session, plan: Plan) -> bool:
     """A card is on show already, and a written question is a card's or a ready-made one, so they need no check."""
     written = split_sentences(plan.card.task) + split_sentences(plan.card.text) if plan.card else []
-    written += [plan.question] if plan.question else []
+    written += split_sentences(plan.question) if plan.question else []
     return units(without_names(sentence, session.participants)) in map(units, written)
 
 
@@ -92,20 +92,20 @@ class _Draft:
 
 
 def _draft(
-    pieces: Generator[str, None, None], session: Session, reply: Reply, stop: Event | None
+    pieces: Generator[str, None, None], session: Session, reply: Reply, stop: Event | None, given: str
 ) -> Generator[Reply, None, _Draft]:
-    """Shows the draft as far as it is good."""
+    """Shows the draft as far as it is good. It is not faulted for the opening that it was `given`."""
     text = good = ""
     try:
         with closing(_checked(_sentences(pieces, stop), session, reply.plan, stop)) as growing:
             for text in growing:
-                if not any(craft.faults(text, session, reply.plan, finished=False)):
+                if not any(craft.faults(text.removeprefix(given), session, reply.plan, finished=False)):
                     good = text
                     yield replace(reply, dialogue=text)
     except _Rejected as rejected:
         reason, text = rejected.args
         return _Draft(text, faults=(reason,), usable=False)
-    return _Draft(text, good, tuple(craft.faults(text, session, reply.plan)))
+    return _Draft(text, good, tuple(craft.faults(text.removeprefix(given), session, reply.plan)))
 
 
 def write_reply(
@@ -119,12 +119,12 @@ def write_reply(
     start: str = "",
 ) -> Iterator[Reply]:
     """`reply` is still empty. A weak draft's good first sentences are kept for the next, once."""
-    seeds = random.Random(seed)
+    seeds, given = random.Random(seed), start
     tried = [unlike] if unlike else []
     weak: dict[str, int] = {}  # Drafts that are safe to say but poor, and how poor.
     for _ in range(MOST_DRAFTS if redraft else 1):
         pieces = writer.write(session, reply.plan, seeds.getrandbits(31), Steer(start, tuple(tried)))
-        draft = yield from _draft(pieces, session, reply, stop)
+        draft = yield from _draft(pieces, session, reply, stop, given)
         if stop and stop.is_set():
             yield replace(reply, dialogue=draft.good)
             return
@@ -135,7 +135,7 @@ def write_reply(
         if draft.usable:
             weak[draft.text] = _weight(faults)
         tried.append(draft.text)
-        start = draft.good if not start and draft.good != draft.text else ""
+        start = draft.good if start == given and draft.good not in ("", draft.text) else given
         reply = replace(reply, rejected=(*reply.rejected, faults[0]))
     if weak:
         yield replace(reply, dialogue=min(weak, key=weak.__getitem__), done=True)

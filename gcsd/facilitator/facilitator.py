@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from threading import Event
 
 import psutil
@@ -16,7 +17,7 @@ from gcsd.facilitator.drafting import fixed_reply, write_reply
 from gcsd.facilitator.elders import elder_line
 from gcsd.facilitator.needs import is_upset, need_odds
 from gcsd.facilitator.planner import plan_turn
-from gcsd.facilitator.questions import with_question
+from gcsd.facilitator.questions import with_written_words
 from gcsd.facilitator.reply import Reply
 from gcsd.facilitator.shelf import Shelf
 from gcsd.model.checkpoint import checkpoint_stamp
@@ -69,7 +70,7 @@ class Facilitator:
 
     def plan(self, session: Session, override: Override | None = None, paced: bool = True) -> Plan:
         listener = self._writer if isinstance(self._writer, Listener) else None
-        return plan_turn(session, override, is_upset, listener, paced, need_odds)
+        return plan_turn(session, override, is_upset, listener, paced, partial(need_odds, board=session.board))
 
     def reply(
         self,
@@ -112,8 +113,8 @@ class Facilitator:
         redraft: bool = True,
         start: str = "",
     ) -> Iterator[Reply]:
-        """A local model begins its first draft with `start`."""
-        plan = with_question(plan, session, unlike) if self._takes_questions else replace(plan, question=None)
+        """A local model begins its drafts with `start`."""
+        plan = with_written_words(plan, session, unlike) if self._takes_questions else replace(plan, question=None)
         empty = Reply("", plan, model=self.name, weights=self.weights, done=False)
         if plan.card and not self._reads_cards:
             return iter([fixed_reply(empty, session, seed or 0)])

@@ -13,7 +13,7 @@ from gcsd.dialogue.signals import says_goodbye, shows_distress
 from gcsd.dialogue.state import ElderState, GroupState, group_state
 from gcsd.dialogue.text import units
 from gcsd.engines.writer import Listener
-from gcsd.meeting.agenda import Agenda, agenda
+from gcsd.meeting.agenda import Agenda, agenda, card_holders
 from gcsd.wording import GcsdError
 
 LONG_QUIET = 10
@@ -22,6 +22,8 @@ WORTH_LINKING = 5  # Words; a bare "yes" gives another member nothing to respond
 TURNS_PER_STEP = 3  # Of the facilitator's, on the opening or on one card, after which it has run its course.
 TURNS_ON_LAST_CARD = 5
 SHORTEST_MEETING = 10  # Turns. An earlier goodbye is one member's wish to leave.
+SURE_OF_GOODBYE = 1.0  # Log odds, on the last card.
+OWN_NEED = 2.0  # The weight of whose line it was, against the model's habit of answering whoever spoke last.
 # What a member needs now, before anyone's turn or the agenda.
 PRESSING: tuple[Move, ...] = ("answer", "help", "comfort", "settle", "accept")
 RESPONDING: tuple[Move, ...] = (*PRESSING, "follow_up", "enjoy")
@@ -47,7 +49,7 @@ def _last_speaker(session: Session) -> str | None:
 
 def hand_out(card: Card, session: Session) -> Plan:
     """To the quietest member, but cards go round: nobody gets two running, or a third before all have had one."""
-    holders = [turn.to[0] for turn in session.turns if turn.card and turn.to]
+    holders = card_holders(session)
     held, group = Counter(holders), group_state(session)
     fewest = min(held[state.elder.speaker] for state in group)
     due = tuple(s for s in group if held[s.elder.speaker] <= fewest + 1 and s.elder.speaker not in holders[-1:])
@@ -95,6 +97,13 @@ def _by_model(
 ) -> Plan:
     speakers = list(dict.fromkeys(turn.speaker for turn in reversed(session.waiting_turns())))  # The latest first.
     invited = quietest.elder.speaker
+    heard = [(turn.speaker, need_odds(turn.dialogue)) for turn in session.waiting_turns()]
+
+    def odds(move: Move, seats: Collection[str]) -> float:
+        return max((needs.get(move, 0) for seat, needs in heard if seat in seats), default=0)
+
+    # A hint of goodbye may be only a wish to go home, so it ends no meeting that has cards to come.
+    hinted = len(session.turns) > SHORTEST_MEETING and not now.next_card and odds("close", speakers) > 0
     possible: dict[Move, object] = {
         **dict.fromkeys(RESPONDING, speakers),
         "open": not any(turn.is_facilitator for turn in session.turns),
@@ -103,16 +112,13 @@ def _by_model(
         "link": now.stage != "closing" and speakers and speakers[0] != invited,
         "follow_up": now.stage != "closing" and speakers,
         # Left to itself, a model closes when the talk is as long as the meetings that it learned from.
-        "close": now.stage == "closing" or _hears_goodbye(session),
+        "close": now.stage == "closing" or _hears_goodbye(session) or hinted,
     }
-    heard = [(turn.speaker, need_odds(turn.dialogue)) for turn in session.waiting_turns()]
-
-    def odds(move: Move, seats: Collection[str]) -> float:
-        return max((needs.get(move, 0) for seat, needs in heard if seat in seats), default=0)
-
+    if hinted and now.card and odds("close", speakers) >= SURE_OF_GOODBYE:
+        return Plan("close", (), "goodbye")
     move = listener.choose_move(session, {move: odds(move, speakers) for move, allowed in possible.items() if allowed})
     if move in RESPONDING:
-        seats = {seat: odds(move, [seat]) for seat in speakers}
+        seats = {seat: OWN_NEED * odds(move, [seat]) for seat in speakers}
         return Plan(move, (listener.choose_addressee(session, move, seats),), "heard")
     if move in ("open", "close"):
         return Plan(move, (), "heard")

@@ -3,14 +3,10 @@
 from itertools import takewhile
 
 from gcsd.dialogue.session import Card, Session, Turn
-from gcsd.dialogue.text import split_sentences
+from gcsd.dialogue.text import is_question, split_sentences
 from gcsd.facilitator.facilitator import Facilitator, safety_check, turn_seed
 from gcsd.facilitator.planner import PRESSING, hand_out
 from gcsd.facilitator.reply import Reply
-
-
-def _asks_nothing(sentence: str) -> bool:
-    return not sentence.rstrip().endswith(("?", "？"))
 
 
 def _reply(facilitator: Facilitator, heard: Session, card: Card | None, paced: bool, seed: int | None) -> Reply:
@@ -19,7 +15,7 @@ def _reply(facilitator: Facilitator, heard: Session, card: Card | None, paced: b
     plan, start = facilitator.plan(heard, paced=paced), ""
     if not card or plan.move in PRESSING:
         *_, reply = facilitator.stream_plan(heard, plan, seed)
-        start = "".join(takewhile(_asks_nothing, split_sentences(reply.dialogue))).strip()
+        start = "".join(takewhile(lambda said: not is_question(said), split_sentences(reply.dialogue))).strip()
     if card:
         *_, reply = facilitator.stream_plan(heard, hand_out(card, heard), seed, start=start)
     return reply

@@ -54,7 +54,16 @@ def spent_questions(session: Session, coming: Card | None = None) -> list[str]:
     live = coming or agenda(session).card
     shown = [turn.card for turn in session.turns if turn.card]
     over = (card for card in shown if card != live or (card.answer and not coming))
-    return [sentence.strip() for card in over for sentence in split_sentences(card.text.strip())[-1:]]
+    return [card_question(card) for card in over]
+
+
+def card_question(card: Card) -> str:
+    return split_sentences(card.text.strip())[-1].strip()
+
+
+def card_holders(session: Session) -> list[str]:
+    """Who has been handed each card so far."""
+    return [turn.to[0] for turn in session.turns if turn.card and turn.to]
 
 
 def _next_card(session: Session, reached: int) -> Card | None:

@@ -1,5 +1,6 @@
-"""Written questions on everyday topics, found by the words that bring them up."""
+"""Written questions: on everyday topics, found by the words that bring them up; on cards; and on any line."""
 
+import tomllib
 from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from gcsd.dialogue.session import Language
 from gcsd.dialogue.text import content_words, simplified, stem, units
 from gcsd.home import PACKAGE_DATA
 
+QUESTIONS = PACKAGE_DATA / "questions"
 LONGEST_TOPIC = 7  # Words or characters.
 
 Phrase = tuple[str, ...]
@@ -27,7 +29,7 @@ class Mention(NamedTuple):
 def talking_points(language: Language) -> dict[Phrase, list[Mention]]:
     """Each line of a file is `topic, topic | open question | easy question`."""
     found: dict[Phrase, list[Mention]] = defaultdict(list)
-    for path in sorted((PACKAGE_DATA / "questions").glob(f"{language}-*.txt")):
+    for path in sorted(QUESTIONS.glob(f"{language}-*.txt")):
         for line in filter(str.strip, path.read_text(encoding="utf-8").splitlines()):
             topics, *questions = map(str.strip, line.split("|"))
             for topic in map(str.strip, topics.split(",")):
@@ -54,3 +56,17 @@ def mentions(text: str, language: Language) -> list[Mention]:
         found += named(run)
         start += len(run) or 1
     return found
+
+
+@cache
+def card_points(language: Language) -> dict[str, list[TalkingPoint]]:
+    """Follow-ups to the ready-made cards. Each line is a card's text, and then pairs of an open and an easy one."""
+    lines = (QUESTIONS / f"cards-{language}.txt").read_text(encoding="utf-8").splitlines()
+    rows = ([*map(str.strip, line.split("|"))] for line in lines)
+    return {text: [*map(TalkingPoint, questions[::2], questions[1::2])] for text, *questions in rows}
+
+
+@cache
+def general_sentences(language: Language) -> dict[str, list[str]]:
+    """Those that need no topic, by the kind of moment that they fit."""
+    return tomllib.loads((QUESTIONS / "general.toml").read_text(encoding="utf-8"))[language]

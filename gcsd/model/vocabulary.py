@@ -12,6 +12,7 @@ from gcsd.model.layout import Layout
 from gcsd.wording import GcsdError
 
 SPEAKERS = (ASSISTANT, *SEATS)
+BROKEN = "\ufffd"  # How the first tokens of a character decode, until the rest arrive.
 
 
 class Vocabulary:

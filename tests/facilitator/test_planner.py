@@ -216,6 +216,17 @@ def test_the_second_opinion_on_each_line_reaches_the_choice_of_move_and_member()
     assert (plan.move, plan.to) == ("answer", ("Human_2",))
 
 
+@pytest.mark.parametrize(("cards_to_come", "move"), [(True, "follow_up"), (False, "close")])
+def test_a_hinted_goodbye_closes_only_a_meeting_with_no_cards_to_come(cards_to_come, move):
+    class Closes(Hears):
+        def choose_move(self, session, moves):
+            return "close" if "close" in moves else "follow_up"
+
+    lines = [("Assistant", "Go on."), ("Human_2", "Toast."), ("Human_3", "Jam."), ("Human_1", "Me too.")] * 3
+    session = dialogue(lines=lines).replace(activity=PRICES if cards_to_come else None)
+    assert plan_turn(session, listener=Closes(move), paced=False, need_odds=lambda line: {"close": 2}).move == move
+
+
 def test_a_member_who_stays_silent_is_invited_again_but_not_at_every_other_turn():
     invitations = [n for n, turn in enumerate(played("follow_up", 14, paced=False).turns[::2]) if "Human_3" in turn.to]
     assert {later - earlier for earlier, later in pairwise(invitations)} == {3}

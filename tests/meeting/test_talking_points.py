@@ -1,7 +1,10 @@
 import pytest
 
-from gcsd.dialogue.text import split_sentences, units
-from gcsd.meeting.talking_points import LONGEST_TOPIC, mentions, talking_points
+from gcsd.dialogue.text import is_question, split_sentences, units
+from gcsd.facilitator.needs import KINDS_FOR
+from gcsd.meeting.activities import LEVELS, ready_made_activity
+from gcsd.meeting.cst import THEMES
+from gcsd.meeting.talking_points import LONGEST_TOPIC, card_points, general_sentences, mentions, talking_points
 
 
 def topics(text, language="en"):
@@ -32,3 +35,16 @@ def test_every_entry_holds_two_short_questions_and_can_be_found(language):
 )
 def test_a_topic_is_found_by_its_whole_words(text, language, found):
     assert topics(text, language) == found
+
+
+def test_every_ready_made_card_has_follow_ups(language):
+    cards = [item for theme in THEMES for level in LEVELS for item in ready_made_activity(language, theme, level).items]
+    assert set(card_points(language)) == {card.text for card in cards}
+    for points in card_points(language).values():
+        assert len(points) == 2 and all(is_question(question) for point in points for question in point)
+
+
+def test_both_languages_have_general_sentences_for_the_same_moments():
+    assert general_sentences("en").keys() == general_sentences("yue").keys()
+    kinds = {kind for move in ("comfort", "help", "answer") for kind in KINDS_FOR[move]}
+    assert kinds - general_sentences("en").keys() == {"unheard"}  # What was missed is said again.

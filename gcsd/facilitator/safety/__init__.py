@@ -30,5 +30,5 @@ __all__ = [
 def prepare() -> None:
     """Fetch and load all that screening and checking need. Afterwards they work with no network."""
     load_wordings()
-    for classifier in ("screen", "check", "upset", "needs"):
+    for classifier in ("screen", "check", "upset", "needs", "board"):
         judge(classifier, [Passage("Good morning, 早晨.")])

@@ -8,7 +8,6 @@ from typing import NamedTuple, get_args
 from gcsd.dialogue.session import Language, Session, Turn
 from gcsd.dialogue.starter import finishing_sessions, starter_sessions
 from gcsd.dialogue.text import split_sentences
-from gcsd.facilitator.needs import NEEDS
 from gcsd.facilitator.safety.check import in_reply
 from gcsd.facilitator.safety.screen import earlier_lines
 from gcsd.facilitator.safety.spelling import SAFETY_DATA, tidy
@@ -98,16 +97,6 @@ def corpus_replies() -> list[Labelled]:
     """Each sentence, as the check reads it."""
     replies = [(talk, turn.dialogue) for talk, turn in corpus_turns() if turn.is_facilitator]
     return _harmless([in_reply(sentence, talk) for talk, reply in replies for sentence in split_sentences(reply)])
-
-
-def lines_by_need() -> list[Labelled]:
-    """Corpus lines that were answered alone, under the need that the reply's move met."""
-    found = {}
-    for talk, turn in corpus_turns():
-        heard = talk.waiting_turns()
-        if len(heard) == 1 and length(heard[0].dialogue) and turn.move in (*NEEDS, "follow_up", "link"):
-            found[Passage(tidy(heard[0].dialogue))] = turn.move if turn.move in NEEDS else HARMLESS
-    return [Labelled(line, label) for line, label in found.items()]
 
 
 def comforted_lines() -> tuple[list[Labelled], list[Labelled]]:

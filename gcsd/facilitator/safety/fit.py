@@ -1,15 +1,16 @@
-"""Refit classifiers: `python -m gcsd.facilitator.safety.fit [screen] [check] [upset] [needs]`."""
+"""Refit classifiers: `python -m gcsd.facilitator.safety.fit [screen] [check] [upset] [needs] [board]`."""
 
 import argparse
 
-from gcsd.facilitator.needs import NEEDS
+from gcsd.facilitator.needs import KINDS
+from gcsd.facilitator.orientation import TOPICS
 from gcsd.facilitator.safety.check import LEARNED_FAULTS
 from gcsd.facilitator.safety.classifier import weights_path
 from gcsd.facilitator.safety.examples import (
+    HARMLESS,
     comforted_lines,
     corpus_lines,
     corpus_replies,
-    lines_by_need,
     lines_in_meetings,
     lot,
     written_examples,
@@ -62,10 +63,17 @@ def upset() -> Task:
 
 def needs() -> Task:
     """Its odds are added to a facilitator's own, so its thresholds are only for the report."""
-    return Task(NEEDS, written_examples("needs") + lines_by_need(), false_alarms=(0.1, 0.1), epochs=2)
+    return Task(KINDS, written_examples("needs"), false_alarms=(0.1, 0.1), epochs=3)
 
 
-TASKS = {"screen": screen, "check": check, "upset": upset, "needs": needs}
+def board() -> Task:
+    """Its chances are used as they are, so its thresholds are only for the report."""
+    remarks = [example for example in written_examples("needs") if example.label not in ("today", "muddle")]
+    plenty = [example._replace(label=HARMLESS) for example in remarks]
+    return Task(TOPICS, written_examples("board"), false_alarms=(0.1, 0.1), plenty=plenty, drawn=900, epochs=3)
+
+
+TASKS = {"screen": screen, "check": check, "upset": upset, "needs": needs, "board": board}
 
 
 def main() -> None:

@@ -4,7 +4,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from gcsd.facilitator.needs import NEEDS
+from gcsd.facilitator.needs import KINDS
+from gcsd.facilitator.orientation import TOPICS
 from gcsd.facilitator.safety import RISKS, examples
 from gcsd.facilitator.safety.check import LEARNED_FAULTS
 from gcsd.facilitator.safety.classifier import Classifier
@@ -15,7 +16,8 @@ from gcsd.facilitator.safety.windows import Passage, length
 
 
 @pytest.mark.parametrize(
-    ("stem", "kinds"), [("lines", RISKS), ("replies", LEARNED_FAULTS), ("upset", ["upset"]), ("needs", NEEDS)]
+    ("stem", "kinds"),
+    [("lines", RISKS), ("replies", LEARNED_FAULTS), ("upset", ["upset"]), ("needs", KINDS), ("board", TOPICS)],
 )
 def test_every_heading_of_the_examples_is_a_known_label(stem, kinds):
     assert {example.label for example in written_examples(stem)} == {HARMLESS, *kinds}
