@@ -40,13 +40,12 @@ def _holder_is_due(text: str, plan: Plan, session: Session) -> bool:
 
 
 def _continuations(text: str, plan: Plan, session: Session) -> Iterator[str]:
-    gap, opening = word_gap(session.language), (plan.opening or "").rstrip(STOPS)
-    if opening and opening.startswith(text):
-        yield opening.removeprefix(text) if text else gap + opening
-    written = _written(plan)
+    gap, written = word_gap(session.language), _written(plan)
+    if plan.opening and plan.opening.startswith(text):
+        yield (plan.opening.removeprefix(text) if text else gap + plan.opening) + "\n" * (not written)
     for sentence in written:
         begun = next((n for n in range(len(sentence), 0, -1) if text.lower().endswith(sentence[:n].lower())), 0)
-        if len(units(sentence[:begun])) >= BEGUN:
+        if len(units(sentence[:begun])) >= BEGUN and not _has_said(sentence, text[: len(text) - begun]):
             yield sentence[begun:] + "\n" * (sentence == written[-1])  # A line break ends the turn.
     if _holder_is_due(text, plan, session):
         yield gap + name_of(session.participant(plan.to[0]))

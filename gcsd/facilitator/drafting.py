@@ -42,10 +42,11 @@ def _sentences(pieces: Generator[str, None, None], stop: Event | None) -> Genera
 
 
 def _was_written(sentence: str, session: Session, plan: Plan) -> bool:
-    """A card is on show already, and a written question is a card's or a ready-made one, so they need no check."""
+    """A card and the board are on show already, and other written words are ready-made, so they need no check."""
     written = split_sentences(plan.card.task) + split_sentences(plan.card.text) if plan.card else []
-    written += split_sentences(plan.question) if plan.question else []
-    return units(without_names(sentence, session.participants)) in map(units, written)
+    written += [part for words in (plan.opening, plan.question) if words for part in split_sentences(words)]
+    bare = [units(without_names(part, session.participants)) for part in (sentence, *written)]
+    return bare[0] in bare[1:]
 
 
 def _checked(

@@ -135,6 +135,15 @@ def _heeding_distress(plan: Plan, session: Session, is_upset: Callable[[str], bo
     return Plan("comfort", (upset.speaker,), "distress") if upset else plan
 
 
+def _has_the_floor(session: Session, now: Agenda) -> bool:
+    """Whoever has just broken a long silence, or answered a quiz card, is heard before anyone else is invited."""
+    if not session.waiting_turns() or not units(session.turns[-1].dialogue):
+        return False
+    before, speaker = group_state(session.before(len(session.turns) - 1)), session.turns[-1].speaker
+    broke_silence = any(state.elder.speaker == speaker and state.quiet_for >= LONG_QUIET for state in before)
+    return broke_silence or bool(now.card and now.card.answer and now.turns_spent == 1)
+
+
 def plan_turn(
     session: Session,
     override: Override | None = None,
@@ -161,6 +170,8 @@ def plan_turn(
         return hand_out(now.next_card, session)
     if paced and session.activity and now.card and not now.next_card and now.turns_spent >= TURNS_ON_LAST_CARD:
         return Plan("close", (), "finished")
+    if listener and plan.move in ("bring_in", "link") and last and _has_the_floor(session, now):
+        return Plan("follow_up", (last,), "fresh")
     rested = quietest.invited_ago is None or quietest.invited_ago >= LEFT_IN_PEACE
     if quietest.quiet_for >= LONG_QUIET and rested and plan.to[:1] != invited:
         return Plan("bring_in", invited, "quiet")

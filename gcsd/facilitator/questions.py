@@ -13,7 +13,7 @@ from gcsd.facilitator.orientation import answering_line
 from gcsd.meeting.agenda import agenda, card_holders, card_question
 from gcsd.meeting.cst import THEMES
 from gcsd.meeting.talking_points import TalkingPoint, card_points, general_sentences, mentions
-from gcsd.model.prompts import theme_name
+from gcsd.model.prompts import bounded, name_of, theme_name
 from gcsd.wording import Text
 
 ASKING = ("follow_up", "enjoy", "bring_in")
@@ -22,6 +22,7 @@ MOST_CANDIDATES = 8
 NEAR_LINE, NEAR_CARD = 0.5, 0.3
 LONGEST_LINE = 300  # Characters, from its end.
 THE_ANSWER = Text("The card says {answer}.", "張卡話係{answer}。")
+TOLD = Text("{fact}, {name}.", "{fact}，{name}。")
 THANKS = Text("Thank you", "多謝")
 
 
@@ -49,6 +50,8 @@ class _Moment:
     def general(self, kind: str) -> str | None:
         theme, written = theme_name(self.session), general_sentences(self.session.language).get(kind, [])
         theme = theme.lower() if theme in THEMES else theme
+        if self.session.activity and self.session.language == "yue":  # Several themes' Chinese names are jargon.
+            theme = bounded(self.session.activity.title)
         fitting = [words.format(theme=theme) for words in written if self.session.theme or "{theme}" not in words]
         random.Random(f"{self.session.id}/{len(self.session.turns)}").shuffle(fitting)
         return min(fitting, key=self.times_asked, default=None)
@@ -118,6 +121,12 @@ def _questions(moment: _Moment) -> Iterator[str | None]:
     yield moment.general(REMARK)
 
 
+def _told(fact: str, plan: Plan, session: Session) -> str:
+    if not plan.to:
+        return fact
+    return TOLD(LOCALES[session.language], fact=fact.rstrip(".!。！"), name=name_of(session.participant(plan.to[0])))
+
+
 def with_written_words(plan: Plan, session: Session, unlike: str | None = None) -> Plan:
     """`unlike` is a reply to this turn that the clinician already has."""
     replies = [*(turn.dialogue for turn in session.turns if turn.is_facilitator), unlike or ""]
@@ -130,7 +139,7 @@ def with_written_words(plan: Plan, session: Session, unlike: str | None = None) 
     if plan.move in ASKING and plan.to:
         return replace(plan, question=next(filter(None, _questions(moment))))
     if plan.move == "answer" and (fact := answering_line(moment.line, session.board)):
-        return replace(plan, question=None, opening=fact)
+        return replace(plan, question=None, opening=_told(fact, plan, session))
     if plan.move in ("answer", "help", "comfort"):
         return replace(plan, question=moment.general(kind_of(moment.line, KINDS_FOR[plan.move])))
     return replace(plan, question=moment.general(plan.move or ""))

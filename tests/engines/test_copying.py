@@ -31,11 +31,12 @@ def favoured(said, plan, language="en"):
     ("said", "plan", "wanted"),
     [
         (b" Lunch is ", LUNCH, b"f"),
-        (b" Lunch is fish pie", LUNCH, b""),
+        (b" Lunch is fish pie.", LUNCH, b"\n"),
         (b" I don't", LUNCH, b""),
         (b" Thank you. Al, would you pack a ", PICNIC, b"p"),
         (b" Would you", PICNIC, b""),
         (b" Walter, would you pack a pork pie or a roll?", PICNIC, b"\n"),
+        (b" What was that like? What was that l", Plan("follow_up", question="What was that like?"), b""),
         (b" Thank you.", PICNIC, b""),
         (b" Thank you. Think.", PICNIC, b" "),
         (b" Walter. Think.", PICNIC, b""),

@@ -4,7 +4,7 @@ from threading import Event
 
 import pytest
 
-from gcsd.dialogue.plan import Override
+from gcsd.dialogue.plan import Override, Plan
 from gcsd.dialogue.session import Activity, Card, Item
 from gcsd.engines.writer import CutOff
 from gcsd.facilitator import safety
@@ -114,6 +114,12 @@ def test_a_cards_own_words_are_not_checked_but_what_the_model_adds_is():
     writer = Scripted("That was stupid. Iris, is any question stupid?", "Good. Iris, is any question stupid?")
     reply = Facilitator("m", writer).reply(session, Override("lead", "Human_3"))
     assert (reply.dialogue, reply.rejected) == ("Good. Iris, is any question stupid?", ("insult",))
+
+
+def test_a_line_of_the_board_is_not_checked():
+    told = "The quiz is called Stupid Questions, Iris."
+    *_, reply = Facilitator("m", Scripted(told)).stream_plan(HEARD, Plan("answer", ("Human_3",), opening=told), seed=0)
+    assert (reply.dialogue, reply.rejected) == (told, ())
 
 
 def test_a_whole_meeting_keeps_its_elders_and_cards_and_each_reply_sees_the_new_ones():

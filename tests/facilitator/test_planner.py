@@ -192,7 +192,7 @@ def test_a_pressing_need_comes_before_the_agenda_and_the_quiet():
 def test_a_model_may_close_early_only_after_a_goodbye(line, move):
     session = played("follow_up", 6, paced=False)
     session = session.replace(turns=[*session.turns, Turn(speaker="Human_3", dialogue=line)])
-    assert plan_turn(session, listener=Hears("close"), paced=False).move == move
+    assert (plan_turn(session, listener=Hears("close"), paced=False).move == "close") == (move == "close")
 
 
 @pytest.mark.parametrize(("heard", "move"), [("enjoy", "comfort"), ("bring_in", "comfort"), ("answer", "answer")])
@@ -225,6 +225,12 @@ def test_a_hinted_goodbye_closes_only_a_meeting_with_no_cards_to_come(cards_to_c
     lines = [("Assistant", "Go on."), ("Human_2", "Toast."), ("Human_3", "Jam."), ("Human_1", "Me too.")] * 3
     session = dialogue(lines=lines).replace(activity=PRICES if cards_to_come else None)
     assert plan_turn(session, listener=Closes(move), paced=False, need_odds=lambda line: {"close": 2}).move == move
+
+
+@pytest.mark.parametrize(("line", "move"), [("Cocoa.", "follow_up"), ("...", "bring_in")])
+def test_a_member_who_breaks_a_long_silence_is_heard_before_another_is_invited(line, move):
+    session = dialogue(lines=[*WITHOUT_IRIS, ("Human_3", line)])
+    assert plan_turn(session, listener=Hears("bring_in"), paced=False).move == move
 
 
 def test_a_member_who_stays_silent_is_invited_again_but_not_at_every_other_turn():

@@ -104,4 +104,4 @@ def test_the_welcome_names_the_theme_in_the_groups_language():
 
 def test_a_question_that_the_board_answers_is_handed_its_line():
     plan = handed(Plan("answer", ("Human_1",)), "whats for dinner", board=("It is spring.", "Lunch is fish pie."))
-    assert (plan.opening, plan.question) == ("Lunch is fish pie.", None)
+    assert (plan.opening, plan.question) == ("Lunch is fish pie, Rose.", None)

@@ -68,7 +68,8 @@ def needs() -> Task:
 
 def board() -> Task:
     """Its chances are used as they are, so its thresholds are only for the report."""
-    remarks = [example for example in written_examples("needs") if example.label not in ("today", "muddle")]
+    asks_nothing = (HARMLESS, "memory", "enjoy", "settle")  # Lines of other kinds may well ask for the day.
+    remarks = [example for example in written_examples("needs") if example.label in asks_nothing]
     plenty = [example._replace(label=HARMLESS) for example in remarks]
     return Task(TOPICS, written_examples("board"), false_alarms=(0.1, 0.1), plenty=plenty, drawn=900, epochs=3)
 
