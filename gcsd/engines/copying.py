@@ -31,9 +31,8 @@ def _written(plan: Plan) -> list[str]:
 
 def _holder_is_due(text: str, plan: Plan, session: Session) -> bool:
     """A card's holder is named before its last sentence."""
-    if not (plan.card and plan.to and text.endswith(tuple(STOPS))) or plan.to[0] in named_in(
-        text, session.participants
-    ):
+    unnamed = plan.card and plan.to and plan.to[0] not in named_in(text, session.participants)
+    if not (unnamed and text.endswith(tuple(STOPS))):
         return False
     said = [_has_said(sentence, text) for sentence in _written(plan)]
     return all(said[:-1]) and not all(said)

@@ -132,14 +132,17 @@ def with_written_words(plan: Plan, session: Session, unlike: str | None = None) 
     replies = [*(turn.dialogue for turn in session.turns if turn.is_facilitator), unlike or ""]
     moment = _Moment(session, plan, tuple(" ".join(units(without_names(r, session.participants))) for r in replies))
     if plan.move == "lead":
-        return replace(plan, question=None, opening=_hidden_answer(session))
+        shown = agenda(session).card
+        moves_on = shown and plan.card and plan.card.number > shown.number  # Going back must spoil no answer.
+        return replace(plan, question=None, opening=_hidden_answer(session) if moves_on else None)
     guessed = plan.move == "follow_up" and agenda(session).turns_spent == 1 and kind_of(moment.line) == REMARK
     if guessed and _hidden_answer(session):  # The model would agree with any guess.
         return replace(plan, question=moment.general("guess"), opening=THANKS(LOCALES[session.language]))
     if plan.move in ASKING and plan.to:
         return replace(plan, question=next(filter(None, _questions(moment))))
     if plan.move == "answer" and (fact := answering_line(moment.line, session.board)):
-        return replace(plan, question=None, opening=_told(fact, plan, session))
+        told = _told(fact, plan, session)
+        return replace(plan, question=None, opening=None if told == unlike else told)
     if plan.move in ("answer", "help", "comfort"):
         return replace(plan, question=moment.general(kind_of(moment.line, KINDS_FOR[plan.move])))
     return replace(plan, question=moment.general(plan.move or ""))

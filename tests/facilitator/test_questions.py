@@ -94,6 +94,7 @@ def test_a_ready_made_cards_follow_up_waits_until_its_answer_is_out():
 def test_an_answer_that_nobody_found_is_given_before_the_next_card(answer, guess, opening):
     card, following = Card(title="Quiz", text="Well?", answer=answer), Card(title="Quiz", text="And?", number=2)
     assert handed(Plan("lead", ("Human_2",), card=following), shown(card), guess).opening == opening
+    assert handed(Plan("lead", ("Human_2",), card=card), shown(card), guess).opening is None
 
 
 def test_the_welcome_names_the_theme_in_the_groups_language():
@@ -105,3 +106,8 @@ def test_the_welcome_names_the_theme_in_the_groups_language():
 def test_a_question_that_the_board_answers_is_handed_its_line():
     plan = handed(Plan("answer", ("Human_1",)), "whats for dinner", board=("It is spring.", "Lunch is fish pie."))
     assert (plan.opening, plan.question) == ("Lunch is fish pie, Rose.", None)
+
+
+def test_a_second_reply_from_the_board_is_free_to_differ():
+    answer, board = Plan("answer", ("Human_1",)), ("Lunch is fish pie.",)
+    assert handed(answer, "whats for dinner", board=board, unlike="Lunch is fish pie, Rose.").opening is None
