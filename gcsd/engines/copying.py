@@ -1,6 +1,6 @@
 """Helping a model to keep to written words. A small one begins a card well, garbles it halfway, and then runs on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from gcsd.dialogue.plan import Plan
 from gcsd.dialogue.session import Session
@@ -18,44 +18,53 @@ def _sentences(words: str) -> list[str]:
     return [sentence.strip() for sentence in split_sentences(words) if units(sentence)]
 
 
-def _has_said(sentence: str, text: str) -> bool:
+def has_said(sentence: str, text: str) -> bool:
     return " ".join(units(sentence)) in " ".join(units(text))
 
 
-def _written(plan: Plan) -> list[str]:
+def written_sentences(plan: Plan) -> list[str]:
     """The sentences that the reply is meant to end with."""
     if card := plan.card:
         return _sentences(card.task) * (card.number == 1) + _sentences(card.text)
     return _sentences(plan.question or "")
 
 
-def _holder_is_due(text: str, plan: Plan, session: Session) -> bool:
-    """A card's holder is named before its last sentence."""
-    unnamed = plan.card and plan.to and plan.to[0] not in named_in(text, session.participants)
-    if not (unnamed and text.endswith(tuple(STOPS))):
-        return False
-    said = [_has_said(sentence, text) for sentence in _written(plan)]
-    return all(said[:-1]) and not all(said)
+def _before_last(text: str, plan: Plan, session: Session) -> Iterator[str]:
+    """A card's holder is named before its last sentence, unless they have been already."""
+    written = written_sentences(plan)
+    said = [has_said(sentence, text) for sentence in written]
+    if not (plan.card and plan.to and text.endswith(tuple(STOPS)) and all(said[:-1]) and not all(said)):
+        return
+    if plan.to[0] not in named_in(text, session.participants):
+        yield name_of(session.participant(plan.to[0]))
+    elif said[:-1]:
+        yield written[-1]
 
 
 def _continuations(text: str, plan: Plan, session: Session) -> Iterator[str]:
-    gap, written = word_gap(session.language), _written(plan)
+    gap, written = word_gap(session.language), written_sentences(plan)
     if plan.opening and plan.opening.startswith(text):
         yield (plan.opening.removeprefix(text) if text else gap + plan.opening) + "\n" * (not written)
     for sentence in written:
         begun = next((n for n in range(len(sentence), 0, -1) if text.lower().endswith(sentence[:n].lower())), 0)
-        if len(units(sentence[:begun])) >= BEGUN and not _has_said(sentence, text[: len(text) - begun]):
+        if len(units(sentence[:begun])) >= BEGUN and not has_said(sentence, text[: len(text) - begun]):
             yield sentence[begun:] + "\n" * (sentence == written[-1])  # A line break ends the turn.
-    if _holder_is_due(text, plan, session):
-        yield gap + name_of(session.participant(plan.to[0]))
+    yield from (gap + words for words in _before_last(text, plan, session))
+
+
+def going_on(ids: list[int], ways: Callable[[str], Iterable[str]], vocabulary: Vocabulary) -> Iterator[list[int]]:
+    """The tokens after `ids`, for each of the `ways` in which their text may go on.
+
+    A character can take several tokens, so the last of `ids` may be part of one.
+    """
+    whole = next(end for end in range(len(ids), -1, -1) if not vocabulary.decode(ids[:end]).endswith(BROKEN))
+    begun, spelled = ids[whole:], map(vocabulary.encode, ways(vocabulary.decode(ids[:whole]).lstrip()))
+    return (rest[len(begun) :] for rest in spelled if len(rest) > len(begun) and rest[: len(begun)] == begun)
 
 
 def leaning(logits: Floats, ids: list[int], plan: Plan, session: Session, vocabulary: Vocabulary) -> Floats:
-    """`ids` are the reply so far. A character can take several tokens, so the last of them may be part of one."""
-    whole = next(end for end in range(len(ids), -1, -1) if not vocabulary.decode(ids[:end]).endswith(BROKEN))
-    text, begun = vocabulary.decode(ids[:whole]).lstrip(), ids[whole:]
-    spelled = map(vocabulary.encode, _continuations(text, plan, session))
-    wanted = {rest[len(begun)] for rest in spelled if len(rest) > len(begun) and rest[: len(begun)] == begun}
+    """`ids` are the reply so far."""
+    wanted = {rest[0] for rest in going_on(ids, lambda text: _continuations(text, plan, session), vocabulary)}
     raised = logits.copy()
     raised[list(wanted)] += LEAN
     return raised

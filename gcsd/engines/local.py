@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import takewhile
 
 import numpy as np
 import torch
@@ -10,6 +12,7 @@ from gcsd.dialogue.plan import Plan
 from gcsd.dialogue.session import Session
 from gcsd.dialogue.text import word_gap
 from gcsd.engines.copying import leaning
+from gcsd.engines.expecting import expected
 from gcsd.engines.phrasebook import Phrasebook, quotation
 from gcsd.engines.pool import Cache, Pool, Prompt, trim_pools
 from gcsd.engines.runner import Floats, Runner
@@ -29,6 +32,7 @@ BRANCHING_TEMPERATURE = 0.8
 GUESSING_UP_TO = 2  # Replies at once. With more, their shared step has no arithmetic to spare.
 
 Nudge = Callable[[Floats, list[int]], Floats]  # Changes the next token's logits, given the reply so far.
+Guess = Callable[[list[int]], list[int]]  # The tokens that may follow the reply so far.
 
 
 def _warmed(sampling: Sampling, text: str, tried: Sequence[str]) -> Sampling:
@@ -78,7 +82,9 @@ class LocalWriter:
             begun = list(self.vocabulary.encode(gap + steer.start))
             laid_out.ids += begun
             nudge = self._nudge(session, plan) if self.source.layout.is_script else None
-            yield from self.complete(session.id, self.embed(laid_out), seed, steer.tried, begun, nudge=nudge)
+            guess = partial(expected, plan=plan, session=session, vocabulary=self.vocabulary)
+            prompt = self.embed(laid_out)
+            yield from self.complete(session.id, prompt, seed, steer.tried, begun, nudge=nudge, guess=guess)
 
     def _nudge(self, session: Session, plan: Plan) -> Nudge:
         """Away from its own last replies, and on through written words."""
@@ -99,6 +105,7 @@ class LocalWriter:
         begun: Sequence[int] = (),
         sampling: Sampling | None = None,
         nudge: Nudge | None = None,
+        guess: Guess = lambda _: [],
     ) -> Generator[str, None, None]:
         """`begun` are the prompt's last tokens, where those are already part of the reply."""
         sampling, ids = sampling or self.sampling, list(begun)
@@ -120,14 +127,16 @@ class LocalWriter:
                 if token in self._ends:
                     return
                 if not (guessed and guessed[0][0] == token):
-                    guessed = self._read_with_guesses(cache, ids, prompt, wrong=len(guessed))
+                    guessed = self._read(cache, [token, *self._guesses(ids, prompt, guess)], wrong=len(guessed))
                 _, logits = guessed.pop(0)
 
-    def _read_with_guesses(self, cache: Cache, ids: list[int], prompt: Prompt, wrong: int) -> list[tuple[int, Floats]]:
-        """Reads the reply's newest token and what may follow it, in place of the last guesses that were `wrong`."""
-        tokens = [ids[-1]]
+    def _guesses(self, ids: list[int], prompt: Prompt, guess: Guess) -> Iterator[int]:
         if TRAFFIC.replies <= GUESSING_UP_TO:
-            tokens += quotation(ids, prompt.ids, self.vocabulary.size) or self.phrasebook.guess(ids)
+            likely = guess(ids) or quotation(ids, prompt.ids, self.vocabulary.size) or self.phrasebook.guess(ids)
+            yield from takewhile(lambda token: token not in self._ends, likely)
+
+    def _read(self, cache: Cache, tokens: list[int], wrong: int) -> list[tuple[int, Floats]]:
+        """Reads the reply's newest token and what may follow it, in place of the last guesses that were `wrong`."""
         with TRAFFIC.step:
             cache.keep(len(cache.ids) - wrong)
         return list(zip(tokens, cache.read(tokens, self.runner.embed(np.array(tokens)), len(tokens)), strict=True))

@@ -39,13 +39,21 @@ def favoured(said, plan, language="en"):
         (b" What was that like? What was that l", Plan("follow_up", question="What was that like?"), b""),
         (b" Thank you.", PICNIC, b""),
         (b" Thank you. Think.", PICNIC, b" "),
-        (b" Walter. Think.", PICNIC, b""),
+        (b" Walter. Think.", PICNIC, b" "),
         (b" Ah, a pork pie", PICNIC, b""),
         (b" Ah. What was that l", Plan("follow_up", question="What was that like?"), b"i"),
     ],
 )
 def test_written_words_are_favoured_once_begun(said, plan, wanted):
     assert favoured(said, plan) == wanted
+
+
+def test_a_cards_holder_is_named_once():
+    session = dialogue().replace(language="yue")
+    plan = Plan("lead", ("Human_2",), card=Card(title="動物", text="黑白色。係咩？"))
+    for said, wanted in (("黑白色。", "W"), ("Walter，黑白色。", "係")):
+        raised = leaning(np.zeros(256, np.float32), list(said.encode()), plan, session, Bytes())
+        assert bytes(np.flatnonzero(raised).tolist()) == wanted.encode()[:1]
 
 
 def test_a_fact_is_favoured_from_the_first_token():

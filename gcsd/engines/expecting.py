@@ -1,0 +1,66 @@
+"""Guessing a reply from its plan. Most take up a few of a member's words, name them, and end with written ones.
+
+A guess is only read ahead. The model still chooses every token.
+"""
+
+import re
+from collections.abc import Iterator
+
+from gcsd.dialogue.plan import Plan
+from gcsd.dialogue.session import Session
+from gcsd.dialogue.text import named_in, split_sentences, word_gap
+from gcsd.engines.copying import STOPS, going_on, has_said, written_sentences
+from gcsd.engines.variety import PAUSES
+from gcsd.model.prompts import name_of
+from gcsd.model.vocabulary import Vocabulary
+
+COMMA, STOP = {"en": ",", "yue": "，"}, {"en": ".", "yue": "。"}
+# A token read on a guess costs about a seventh of a step, so a doubtful guess is kept short.
+SURE, DOUBTFUL = 32, 5
+ECHOED = 2  # Characters of a member's line that show it is being taken up.
+
+
+def _endings(said: str, plan: Plan, session: Session) -> Iterator[str]:
+    """The written sentences that are left after the whole sentences `said`, the likeliest wording first."""
+    gap, left = word_gap(session.language), [one for one in written_sentences(plan) if not has_said(one, said)]
+    asks = plan.to and (plan.card or plan.move == "bring_in") and plan.to[0] not in named_in(said, session.participants)
+    name = name_of(session.participant(plan.to[0])) + COMMA[session.language] if asks else ""
+    for start in range(len(left)):
+        first, *others = rest = left[start:]
+        if name:
+            yield gap.join([*rest[:-1], name, rest[-1][0].lower() + rest[-1][1:]])
+            yield gap.join([name, first[0].lower() + first[1:], *others])
+        yield gap.join(rest)
+
+
+def _written(text: str, plan: Plan, session: Session) -> Iterator[str]:
+    gap = word_gap(session.language)
+    if plan.opening and plan.opening.startswith(text) and text != plan.opening:
+        yield (plan.opening.removeprefix(text) if text else gap + plan.opening) + "\n" * (not written_sentences(plan))
+    begun = "" if text.endswith(tuple(STOPS)) else split_sentences(text)[-1]
+    said = text.removesuffix(begun)
+    for ending in _endings(said, plan, session) if said else ():
+        if ending.startswith(begun):
+            yield f"{ending.removeprefix(begun) if begun else gap + ending}\n"
+
+
+def _taken_up(text: str, session: Session) -> Iterator[str]:
+    """The rest of the first sentence."""
+    heard, language = session.waiting_turns(), session.language
+    if not heard or text.endswith(tuple(STOPS)) or split_sentences(text)[1:]:
+        return
+    name = word_gap(language) + name_of(session.participant(heard[-1].speaker)) + STOP[language]
+    if text.endswith(COMMA[language]) and not named_in(text, session.participants):
+        yield name
+    line = heard[-1].dialogue
+    for length in range(len(text), ECHOED - 1, -1):
+        if found := re.search(rf"(?i)(?<![a-z]){re.escape(text[-length:])}(?![a-z])([^{PAUSES}]*)", line):
+            yield found[1] + (COMMA[language] + name if language == "en" else STOP[language])
+            return
+
+
+def expected(ids: list[int], plan: Plan, session: Session, vocabulary: Vocabulary) -> list[int]:
+    """The tokens that are likely to follow `ids`, the reply so far."""
+    for rest in going_on(ids, lambda text: _written(text, plan, session), vocabulary):
+        return rest[: DOUBTFUL if vocabulary.decode(ids).endswith(tuple(STOPS)) else SURE]
+    return next(going_on(ids, lambda text: _taken_up(text, session), vocabulary), [])[:DOUBTFUL]
