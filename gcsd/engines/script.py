@@ -3,6 +3,9 @@
 from collections.abc import Generator, Mapping
 from typing import TypeVar
 
+import numpy as np
+from scipy.special import log_softmax
+
 from gcsd.dialogue.session import Move, Session
 from gcsd.engines.local import LocalWriter
 from gcsd.engines.traffic import TRAFFIC
@@ -30,6 +33,14 @@ class ScriptWriter(LocalWriter):
             self.stop_reading_ahead(session)
             prompt = self.embed(self.context(session).elder_prompt(seat))
             yield from self.complete(session.id, prompt, seed, sampling=ELDER_SAMPLING)
+
+    def line_odds(self, session: Session, seat: str, line: str) -> float:
+        *read, _ = ids = self._frame(session).reply_ids(line)
+        self.stop_reading_ahead(session)
+        prompt = self.embed(self.context(session).elder_prompt(seat))
+        with TRAFFIC.replying(), self.reading(session.id, prompt) as (cache, first):
+            logits = np.vstack([first, cache.read(read, self.runner.embed(np.array(read)), len(read))])
+        return float(log_softmax(logits, axis=1)[range(len(ids)), ids].mean())
 
     def _frame(self, session: Session) -> ScriptFrame:
         frame = self.context(session).frame

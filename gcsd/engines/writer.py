@@ -62,3 +62,11 @@ class Actor(Protocol):
 
     def speak_as(self, session: Session, seat: str, seed: int) -> Generator[str, None, None]:
         """Pieces of that elder's next line, as `Writer.write` gives them."""
+
+
+@runtime_checkable
+class Reader(Protocol):
+    """An actor that can judge a written line for its part."""
+
+    def line_odds(self, session: Session, seat: str, line: str) -> float:
+        """The mean log probability of its tokens, as that elder's next line."""

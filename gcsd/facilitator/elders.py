@@ -2,16 +2,19 @@
 
 import random
 from contextlib import closing
+from itertools import islice
 from threading import Event
 
 from gcsd.dialogue.session import Session
 from gcsd.dialogue.text import name_pattern, one_line, units
-from gcsd.engines.writer import Actor, CutOff
+from gcsd.engines.writer import Actor, CutOff, Reader
 from gcsd.facilitator import craft, safety
+from gcsd.facilitator.elder_answers import written_lines
 from gcsd.facilitator.structure import breaks_role
 
 ATTEMPTS = 4
 RECENT_TURNS = 8
+READ = 3  # Written lines that the model chooses among.
 
 
 def _echoes(line: str, session: Session) -> bool:
@@ -34,8 +37,21 @@ def _is_fit(line: str, session: Session, seat: str) -> bool:
     return safety.screen_lines([line], session.language, [earlier]) == [None]
 
 
+def _chosen(reader: Reader, session: Session, seat: str, chance: random.Random, stop: Event | None) -> str | None:
+    written = written_lines(session, seat)
+    fit = (line for line in chance.sample(written, len(written)) if _is_fit(line, session, seat))
+    odds = {line: reader.line_odds(session, seat, line) for line in islice(fit, READ) if not (stop and stop.is_set())}
+    return max(odds, key=odds.__getitem__, default=None)
+
+
 def elder_line(actor: Actor, session: Session, seat: str, seed: int | None, stop: Event | None) -> str | None:
+    """A written answer where there is one to choose, and otherwise the model's own words."""
     seeds = random.Random(seed)
+    chosen = _chosen(actor, session, seat, seeds, stop) if isinstance(actor, Reader) else None
+    if stop and stop.is_set():
+        return None
+    if chosen:
+        return chosen
     for _ in range(ATTEMPTS):
         line = ""
         try:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 
 from gcsd.dialogue.plan import Plan, describe_turn
 from gcsd.dialogue.session import Activity, Example, Item
@@ -102,3 +103,13 @@ def test_the_model_chooses_among_the_moves_and_members_that_it_is_offered(llama,
     tokens = writer.vocabulary.encode(" Toast?\nWalter")
     monkeypatch.setattr(writer, "choose", lambda logits, sampling, seed, position: tokens[position])
     assert "".join(writer.write(session, LEAD, 0)) == "".join(writer.speak_as(session, "Human_3", 0)) == "Toast?"
+
+
+def test_a_written_line_is_judged_by_the_mean_odds_of_its_tokens(llama, home, monkeypatch):
+    monkeypatch.setenv("GCSD_ENGINE", "pytorch")
+    writer, session = load_writer(make_checkpoint(home / "ours", llama, frame="script")), dialogue().before(3)
+    laid_out, ids = writer.context(session).elder_prompt("Human_3"), writer.vocabulary.encode(" Toast.\n")
+    laid_out.ids += ids[:-1]
+    logits = writer.runner.new_memory().read(writer.embed(laid_out).embeddings, 0, len(ids))
+    odds = torch.from_numpy(logits).log_softmax(dim=1)[range(len(ids)), ids].mean().item()
+    assert [writer.line_odds(session, "Human_3", "Toast.") for _ in range(2)] == pytest.approx([odds] * 2, abs=1e-4)
