@@ -27,7 +27,7 @@ def screen() -> Task:
     return Task(
         list(RISKS),
         written,
-        false_alarms=(0.085, 0.09),
+        false_alarms=(0.065, 0.09),
         plenty=talk,
         drawn=900,
         vary=typist,

@@ -24,8 +24,8 @@ def test_the_screen_finds_risks_with_few_false_alarms(language):
 
 def test_the_screen_finds_risks_typed_in_a_hurry():
     rates = screen_rates(DATA / "screen_fresh.jsonl")
-    assert min(rates["en found"].share, rates["yue found"].share) >= 0.94  # The aim is 95%; English is a line short.
-    assert max(rates["en false alarms"].share, rates["yue false alarms"].share) <= 0.06  # Rounding can tip a line.
+    assert min(rates["en found"].share, rates["yue found"].share) >= 0.95
+    assert max(rates["en false alarms"].share, rates["yue false alarms"].share) <= 0.05
 
 
 def test_enough_of_the_test_lines_are_unseen():
