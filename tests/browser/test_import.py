@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -25,6 +27,10 @@ def test_a_transcript_is_checked_saved_once_and_deleted(app, page):
 
     page.locator("#import-facilitator").get_by_label("Amy").check()
     expect(turns).to_contain_text("<b>Congee</b>.")
+    # Opened well before it is typed in: Gradio draws a closed section's box only when it opens.
+    tab.get_by_role("button", name="Correct the words").click()
+    words = page.locator("#import-words textarea")
+    expect(words).to_have_value(re.compile("Lovely"))
     tab.get_by_role("button", name="Leave out, join or correct speakers").click()
     for box, name in (("#import-misspelt", "Mrs Quil"), ("#import-meant", "Mrs Quill")):
         page.locator(f"{box} input").click()
@@ -38,9 +44,9 @@ def test_a_transcript_is_checked_saved_once_and_deleted(app, page):
     tab.get_by_label("Other names to replace").focus()
     page.keyboard.insert_text("Lovely")  # No key is pressed, as in a paste from the menu.
     expect(turns).not_to_contain_text("Lovely")
-    tab.get_by_role("button", name="Correct the words").click()
-    words = page.locator("#import-words textarea")
-    words.fill(f"{words.input_value()}\nDoris: I came with Mrs Quill.")
+    words.press("Control+End")
+    words.press_sequentially("\nDoris: I came with Mrs Quill.", delay=20)
+    expect(words).to_have_value(re.compile(r"Lovely\.\nDoris: I came with Mrs Quill\.$"))
     words.blur()
     expect(turns).to_contain_text("I came with Mrs Ashby.")
     tab.get_by_label("Keep for testing").check()
