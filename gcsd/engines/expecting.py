@@ -17,7 +17,7 @@ from gcsd.model.vocabulary import Vocabulary
 COMMA, STOP = {"en": ",", "yue": "，"}, {"en": ".", "yue": "。"}
 # A token read on a guess costs about a seventh of a step, so a doubtful guess is kept short.
 SURE, DOUBTFUL = 32, 5
-ECHOED = 2  # Characters of a member's line that show it is being taken up.
+ECHOED, MOST_ECHOED = 2, 16  # Characters of a member's line that show it is being taken up.
 
 
 def _endings(said: str, plan: Plan, session: Session) -> Iterator[str]:
@@ -53,7 +53,7 @@ def _taken_up(text: str, session: Session) -> Iterator[str]:
     if text.endswith(COMMA[language]) and not named_in(text, session.participants):
         yield name
     line = heard[-1].dialogue
-    for length in range(len(text), ECHOED - 1, -1):
+    for length in range(min(len(text), MOST_ECHOED), ECHOED - 1, -1):
         if found := re.search(rf"(?i)(?<![a-z]){re.escape(text[-length:])}(?![a-z])([^{PAUSES}]*)", line):
             yield found[1] + (COMMA[language] + name if language == "en" else STOP[language])
             return

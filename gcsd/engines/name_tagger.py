@@ -20,7 +20,7 @@ def _load() -> tuple[Any, Any]:
     from transformers import AutoModelForTokenClassification, AutoTokenizer
     from transformers.utils import logging
 
-    from gcsd.model.hub import local_folder
+    from gcsd.model.hub import local_folder, read_model
 
     try:
         folder = local_folder(MODEL)
@@ -31,7 +31,7 @@ def _load() -> tuple[Any, Any]:
         ) from error
     logging.set_verbosity_error()
     logging.disable_progress_bar()
-    return AutoTokenizer.from_pretrained(folder), AutoModelForTokenClassification.from_pretrained(folder).eval()
+    return AutoTokenizer.from_pretrained(folder), read_model(AutoModelForTokenClassification, folder).eval()
 
 
 def people_in(texts: Sequence[str]) -> list[list[str]]:

@@ -14,7 +14,7 @@ from rouge_chinese import Rouge
 from gcsd.dialogue.session import Language
 from gcsd.dialogue.text import units
 from gcsd.hosting import on_zero_gpu
-from gcsd.model.hub import local_folder
+from gcsd.model.hub import local_folder, read_model
 from gcsd.model.scorers import BERT_MODELS
 
 MAX_UNITS = 800  # rouge-chinese's table grows with the product of the two lengths.
@@ -74,7 +74,7 @@ def bert_encoder(language: Language) -> tuple[Any, Any]:
     # bert-score asks RoBERTa for a leading space on each call, which transformers 5 heeds only on loading.
     spacing = {"add_prefix_space": True} if language == "en" else {}
     tokenizer = AutoTokenizer.from_pretrained(folder, model_max_length=512, **spacing)
-    model = AutoModel.from_pretrained(folder, add_pooling_layer=False, use_safetensors=True).eval()
+    model = read_model(AutoModel, folder, add_pooling_layer=False).eval()
     model.encoder.layer = model.encoder.layer[:layers]
     # ZeroGPU reports a GPU, which exists only inside its own calls.
     return tokenizer, model.to("cuda" if torch.cuda.is_available() and not on_zero_gpu() else "cpu")

@@ -1,8 +1,10 @@
 """Finding a pretrained model on this machine, and downloading it only when it is not there."""
 
 import json
+import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import psutil
 from httpx2 import HTTPError
@@ -28,6 +30,8 @@ WANTED = [
     "*.model",
 ]
 UNWANTED = ["*/*"]
+
+_reading = threading.Lock()
 SERVING_SHARE = 1.0  # Memory to prepare and serve a model, over the size of its 16-bit weights.
 
 DOWNLOADING = Text(
@@ -125,3 +129,9 @@ def download(name: str, progress: Callable[[Text], None]) -> Path:
         f"{name}: a model needs config.json, a tokenizer and weights as safetensors. Other weights are not loaded.",
         f"{name}：模型須有 config.json、分詞器及 safetensors 權重；其他格式的權重一概不會載入。",
     )
+
+
+def read_model(kind: Any, folder: Path, **options: Any) -> Any:
+    """One at a time: transformers patches itself and torch while it loads, which spoils a second load's weights."""
+    with _reading:
+        return kind.from_pretrained(folder, use_safetensors=True, trust_remote_code=False, **options)

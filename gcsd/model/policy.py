@@ -13,7 +13,7 @@ from transformers import AutoModelForCausalLM, PreTrainedModel
 from transformers.utils.logging import set_tqdm_hook
 
 from gcsd.model.checkpoint import MANIFEST, WEIGHTS, Manifest, ModelSource, damaged
-from gcsd.model.hub import local_folder
+from gcsd.model.hub import local_folder, read_model
 from gcsd.model.inputs import ModelInput
 from gcsd.model.kernels import BLOCKWISE, LeanLora
 from gcsd.model.soft_prompt import GroupEmbedding
@@ -31,9 +31,7 @@ set_tqdm_hook(lambda make_bar, args, options: make_bar(*args, **{**options, "dis
 
 def load_base(base: str, dtype: Precision = torch.float32) -> PreTrainedModel:
     """With "auto", the weights stay as they are stored, and take no memory until they are used."""
-    return AutoModelForCausalLM.from_pretrained(
-        local_folder(base), dtype=dtype, use_safetensors=True, trust_remote_code=False
-    )
+    return read_model(AutoModelForCausalLM, local_folder(base), dtype=dtype)
 
 
 def _check_output_layer(base: PreTrainedModel) -> None:

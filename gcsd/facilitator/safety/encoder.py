@@ -13,7 +13,7 @@ from transformers import BertModel
 
 from gcsd.facilitator.safety.spelling import written_chinese
 from gcsd.facilitator.safety.windows import Passage
-from gcsd.model.hub import local_folder
+from gcsd.model.hub import local_folder, read_model
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 FROZEN_LAYERS = 6  # Of 12. Each classifier adapts the rest.
@@ -33,7 +33,7 @@ def _load() -> tuple[SentencePieceProcessor, Any]:
     folder = local_folder(ENCODER)
     # The model's tokenizer.json gives the same ids, but takes 275 MB of memory where this takes 45.
     pieces = SentencePieceProcessor(model_proto=(folder / "sentencepiece.bpe.model").read_bytes())
-    return pieces, BertModel.from_pretrained(folder, use_safetensors=True).eval().requires_grad_(False)
+    return pieces, read_model(BertModel, folder).eval().requires_grad_(False)
 
 
 def pretrained() -> Any:
