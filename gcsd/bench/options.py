@@ -10,8 +10,8 @@ Figures = dict[str, Any]
 class Options:
     model: str
     train_model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
-    history: int = 1500  # Tokens.
-    repeats: int = 5
+    history: int = 1000  # Tokens.
+    repeats: int = 10
     turns: int = 400
     large_turns: int = 30
     conversations: int = 10

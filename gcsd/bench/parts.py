@@ -19,14 +19,17 @@ from gcsd.bench.options import Figures, Options
 from gcsd.wording import GcsdError
 
 PARTS = {
-    "reply": "gcsd.bench.serving:reply",
-    "accuracy": "gcsd.bench.serving:accuracy",
+    "reply": "gcsd.bench.replies:reply",
+    "accuracy": "gcsd.bench.accuracy:accuracy",
     "states": "gcsd.bench.states:states",
     "turns": "gcsd.bench.serving:turns",
-    "memory": "gcsd.bench.serving:memory",
+    "memory": "gcsd.bench.memory:serving",
+    "visitors": "gcsd.bench.memory:visitors",
+    "preparing": "gcsd.bench.memory:preparing",
     "large": "gcsd.bench.serving:large",
     "sft": "gcsd.bench.training:sft",
     "peft": "gcsd.bench.plain_peft:against_peft",
+    "quick": "gcsd.bench.quick:quick",
     "mrpo": "gcsd.bench.training:mrpo",
     "next_item": "gcsd.bench.studies:next_item",
     "storing": "gcsd.bench.studies:storing",

@@ -1,5 +1,6 @@
 """Our SFT against plain peft on the same dialogue, as that library's own users would train."""
 
+import gc
 from functools import partial
 
 import torch
@@ -23,6 +24,7 @@ from gcsd.training.sft import sft_backward
 from gcsd.training.windows import make_windows
 
 IGNORED = -100  # transformers' label for a token with no loss.
+TURNS = 16  # On the 3B, peft in fp32 cannot hold a whole meeting in 24 GB.
 
 
 def _ours(base: str, example: Example, steps: int) -> Figures:
@@ -54,7 +56,7 @@ def _peft(base: str, example: Example, steps: int, dtype: torch.dtype) -> Figure
 
 def _typical_meeting() -> Session:
     with_cards = sorted((s for s in starter_sessions("en", "dev") if s.activity), key=lambda s: len(s.turns))
-    return with_cards[len(with_cards) // 2]
+    return with_cards[len(with_cards) // 2].before(TURNS)
 
 
 def against_peft(options: Options) -> Figures:
@@ -62,6 +64,7 @@ def against_peft(options: Options) -> Figures:
     figures = {"ours": _ours(options.train_model, example, options.steps)}
     for name, dtype in (("peft fp32", torch.float32), ("peft bf16", torch.bfloat16)):
         if dtype in (torch.float32, fast_dtype()):
+            gc.collect()
             theirs = _peft(options.train_model, example, options.steps, dtype)
             figures[name] = theirs | {"ours_over_theirs": figures["ours"]["turns_per_s"] / theirs["turns_per_s"]}
     return {"model": options.train_model, "turns": len(example.targets), **figures}

@@ -2,8 +2,10 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain, groupby
 
 from gcsd.bench.options import Figures
 from gcsd.bench.raters import TASTES, Moment, Taste, judge
@@ -12,6 +14,7 @@ from gcsd.dialogue.plan import describe_turn
 from gcsd.dialogue.session import Language
 from gcsd.dialogue.starter import Split, starter_sessions
 from gcsd.engines import load_writer
+from gcsd.engines.onnx.runner import LANES
 from gcsd.engines.writer import CutOff, Steer
 from gcsd.facilitator import craft
 from gcsd.facilitator.facilitator import turn_seed
@@ -54,15 +57,20 @@ def first_drafts(model: str, asked: Sequence[Moment], seed: int, unlike: Sequenc
 
     Each leaves its reply in `unlike`, as the second of a pair does in the room.
     """
-    writer, drafts = load_writer(model), []
-    for place, moment in enumerate(asked):
-        steer = Steer(tried=tuple(unlike[place : place + 1]))
+    writer = load_writer(model)
+
+    def draft(place: int) -> str:
+        moment, steer = asked[place], Steer(tried=tuple(unlike[place : place + 1]))
         pieces: list[str] = []
         plan = describe_turn(moment.session, moment.index)
         with suppress(CutOff):
             pieces.extend(writer.write(moment.talk, plan, turn_seed(seed, moment.talk) >> 1, steer))
-        drafts.append("".join(pieces).strip())
-    return drafts
+        return "".join(pieces).strip()
+
+    # Dialogues share the model's steps. Within one, each turn goes on from what the last one read.
+    dialogues = [[*places] for _, places in groupby(range(len(asked)), lambda place: asked[place].session.id)]
+    with ThreadPoolExecutor(LANES) as threads:
+        return list(chain.from_iterable(threads.map(lambda places: [*map(draft, places)], dialogues)))
 
 
 def _retrained_drafts(
@@ -105,7 +113,8 @@ def run_experiment(experiment: Experiment) -> Iterator[Figures]:
     yield {"model": experiment.model, "moments": [{"id": m.session.id, "turn": m.index + 1} for m in fresh]}
     notice("Writing the replies to be judged…")
     left = first_drafts(experiment.model, judged, experiment.seed + 1)
-    right = first_drafts(experiment.model, judged, experiment.seed + 2, unlike=left)
+    compared = not all(TASTES[name].by_low_scores for name in experiment.tastes)
+    right = first_drafts(experiment.model, judged, experiment.seed + 2, unlike=left) if compared else left
     offers = list(zip(judged, zip(left, right, strict=True), strict=True))
     old = first_drafts(experiment.model, fresh, experiment.seed)
     for name in experiment.tastes:

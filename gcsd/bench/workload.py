@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import cycle, islice, pairwise
 
 from gcsd.dialogue.plan import Override, Plan
-from gcsd.dialogue.session import Session, Turn
+from gcsd.dialogue.session import Language, Session, Turn
 from gcsd.dialogue.starter import Split, starter_sessions
 from gcsd.dialogue.text import name_pattern
 from gcsd.engines.local import LocalWriter
@@ -21,8 +21,11 @@ REPLY_TOKENS = 35
 MEETINGS_SEARCHED = 60  # For replies of that length: most are shorter.
 
 
-def meetings(split: Split = "dev") -> list[Session]:
-    return [session for session in starter_sessions("en", split) if len(session.turns) > 30 and not session.activity]
+def meetings(split: Split = "dev", language: Language = "en", cards: bool = False) -> list[Session]:
+    sessions = starter_sessions(language, split)
+    return (
+        [s for s in sessions if s.activity] if cards else [s for s in sessions if len(s.turns) > 30 and not s.activity]
+    )
 
 
 def _recast(meeting: Session, group: Session) -> Iterator[Turn]:
@@ -36,10 +39,10 @@ def _recast(meeting: Session, group: Session) -> Iterator[Turn]:
         yield turn.replace(speaker=seats.get(turn.speaker, turn.speaker), dialogue=words, to=to)
 
 
-def long_talk(turns: int, number: int = 0) -> Session:
+def long_talk(turns: int, number: int = 0, language: Language = "en", cards: bool = False) -> Session:
     """Meetings one after another, all played by one group. Each `number` has another group and another start."""
-    start = number % len(meetings())
-    ordered = meetings()[start:] + meetings()[:start]
+    held = meetings("dev", language, cards)
+    ordered = held[number % len(held) :] + held[: number % len(held)]
     played = (turn for meeting in cycle(ordered) for turn in _recast(meeting, ordered[0]))
     # The number is in the prompt's first line, so that no conversation can borrow another's cache.
     return ordered[0].replace(id=f"bench-{number}", theme=f"Meeting {number}", turns=list(islice(played, turns)))

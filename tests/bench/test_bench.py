@@ -1,20 +1,22 @@
 """The benchmark does the work that it says it does. No time is asserted."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 import torch
 
-from gcsd.bench import gpu, plain_peft, serving, shapes, states, training
+from gcsd.bench import accuracy, gpu, memory, plain_peft, quick, replies, serving, shapes, states, training
 from gcsd.bench.measure import reply_figures
 from gcsd.bench.options import Options
-from gcsd.bench.workload import history_and_cases, long_talk
+from gcsd.bench.workload import long_talk
 from gcsd.commands import main
 from gcsd.engines import pool
 from gcsd.engines.onnx import store
 from gcsd.engines.onnx.export import export
 from gcsd.training import rewards
-from tests.tiny import make_base, make_checkpoint
+from gcsd.training.settings import PRESETS
+from tests.tiny import make_base, make_checkpoint, make_policy
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +31,16 @@ def _light(monkeypatch):
     monkeypatch.setenv("GCSD_ENGINE", "pytorch")
     monkeypatch.setattr(rewards, "bertscores", lambda pairs: [0.5] * len(pairs))
     monkeypatch.setattr(training, "find_spec", lambda name: None)
-    monkeypatch.setattr(serving.peers, "find_spec", lambda name: None)
+    monkeypatch.setattr(serving.llama, "find_spec", lambda name: None)
+
+
+@pytest.fixture
+def brief(llama, home):
+    """Random weights never end a reply."""
+    policy = make_policy(llama, moved=True, frame="script")
+    policy.manifest = policy.manifest.replace(sampling={"max_tokens": 4}, languages=["yue"])
+    policy.save(home / "brief")
+    return Options(str(home / "brief"), history=300, repeats=2, conversations=4)
 
 
 def test_a_reply_is_timed_from_the_request_and_its_rate_from_the_first_token():
@@ -38,24 +49,39 @@ def test_a_reply_is_timed_from_the_request_and_its_rate_from_the_first_token():
     )
 
 
-def test_a_timed_reply_has_no_head_start_and_is_written_in_full(options, monkeypatch):
-    writer = serving.keeping_history(serving.load(options.model), options.history)
-    history, cases = history_and_cases(writer, options.history, 1)
-    serving.time_replies(writer, history, cases)
+def test_a_timed_reply_has_no_head_start_and_a_peer_is_asked_for_as_much(brief, monkeypatch):
+    writer = serving.widened(serving.load(brief.model), brief.history)
+    session = next(replies.moments(writer, "yue", brief.history))
+    replies.timed_reply(writer, session)
     reads, read = [], pool.Cache.read
     monkeypatch.setattr(pool.Cache, "read", lambda self, ids, *rest: reads.append(len(ids)) or read(self, ids, *rest))
-    serving.time_replies(writer, history, cases)
-    new = len(writer.context(cases[0].session).prompt(cases[0].plan).ids) - len(writer.context(history).history().ids)
-    said = len(writer.vocabulary.encode(cases[0].reply))
-    assert reads[1] == new
-    assert sum(reads[2:]) >= said == len(writer.moments) - 1  # Wrong guesses are read too.
+    request = replies.timed_reply(writer, session).request
+    assert sum(reads[1:]) > len(request.ids) - request.cached > 0
+    assert len(request.ids) > brief.history and request.reply_tokens > 1
 
 
-def test_replies_are_compared_with_peers(options):
-    figures = serving.reply(options)
-    assert figures["workload"]["history_tokens"] == pytest.approx(500, abs=100)
-    assert figures["transformers bf16, rereading"]["times_ours"] > 0
-    assert "not installed" in figures["llama.cpp Q8_0"]["skipped"]
+def test_replies_are_compared_with_peers(brief, monkeypatch):
+    monkeypatch.setattr(replies, "STREAMED_FLOATS", 1000)
+    assert "not installed" in replies.reply(brief)["llama.cpp"]["skipped"]
+    monkeypatch.setattr(serving.llama, "why_not", lambda source: None)
+    monkeypatch.setattr(serving.llama, "gguf_files", lambda base: {"Q4_0": None})
+    monkeypatch.setattr(serving.llama, "fastest", lambda *_: SimpleNamespace(flash=True, seconds=lambda request: 6))
+    figures = replies.reply(brief)["yue"]
+    assert figures["llama.cpp Q4_0"]["times_ours"] == 6 / figures["whole_reply_s"]
+    assert figures["replies"] == brief.repeats
+
+
+def test_visitors_on_three_facilitators_load_each_once(brief):
+    assert memory.visitors(brief)["loads"] == 3
+
+
+@pytest.mark.weights
+def test_quick_is_timed_on_ten_rewrites_and_leaves_nothing_behind(brief, home, monkeypatch):
+    monkeypatch.setattr(replies, "STREAMED_FLOATS", 1000)
+    monkeypatch.setitem(PRESETS, "quick", PRESETS["quick"] | {"max_steps": 1, "shown_replies": 0, "replay": 0})
+    figures = quick.quick(brief)
+    assert figures["rewrites"] == figures["rejected"] == 10
+    assert figures["in_plain_replies"] > 1 and not list(home.glob("checkpoints/[!.]*"))
 
 
 def test_other_members_states_change_the_loss_on_meetings_that_were_not_learned(options):
@@ -70,11 +96,12 @@ def test_the_8_bit_engine_and_trainer_are_compared_with_their_plain_forms(llama,
     monkeypatch.setenv("GCSD_ENGINE", "onnx")
     monkeypatch.setattr(store, "_export", lambda base, folder, _: folder.mkdir() or export(base, folder))
     options = Options(make_checkpoint(home / "ours", llama, frame="script"), llama, history=400, steps=1)
-    figures = serving.accuracy(options)
+    figures = accuracy.accuracy(options)
     assert figures["engine"] == "ONNX Runtime int8 (CPU)"
     assert 0 < figures["kl_to_fp32"] < 0.001
     figures = plain_peft.against_peft(options)
     assert figures["ours"]["tokens"] < figures["peft fp32"]["tokens"]
+    assert memory.preparing(options)["peak_gb"] > 0 and [path.name for path in home.glob("cache/*")] == ["engines"]
 
 
 def test_a_long_talk_includes_its_rebuilds(options):
