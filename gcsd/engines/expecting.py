@@ -15,18 +15,22 @@ from gcsd.model.prompts import name_of
 from gcsd.model.vocabulary import Vocabulary
 
 COMMA, STOP = {"en": ",", "yue": "，"}, {"en": ".", "yue": "。"}
-# A token read on a guess costs about a seventh of a step, so a doubtful guess is kept short.
+# A token read on a guess costs about a fifth of a step, so a doubtful guess is kept short.
 SURE, DOUBTFUL = 32, 5
-ECHOED, MOST_ECHOED = 2, 16  # Characters of a member's line that show it is being taken up.
+MOST_ECHOED = 16  # The reply's last characters, looked for in the member's line.
+TAKING_UP = ("follow_up", "bring_in", "lead")
+SPEAKS_OF = "講起"  # After a name, it begins about half of the Cantonese replies with those moves.
 
 
 def _endings(said: str, plan: Plan, session: Session) -> Iterator[str]:
     """The written sentences that are left after the whole sentences `said`, the likeliest wording first."""
     gap, left = word_gap(session.language), [one for one in written_sentences(plan) if not has_said(one, said)]
-    asks = plan.to and (plan.card or plan.move == "bring_in") and plan.to[0] not in named_in(said, session.participants)
-    name = name_of(session.participant(plan.to[0])) + COMMA[session.language] if asks else ""
+    unnamed = plan.to and plan.to[0] not in named_in(said, session.participants)
+    name = name_of(session.participant(plan.to[0])) + COMMA[session.language] if unnamed else ""
     for start in range(len(left)):
         first, *others = rest = left[start:]
+        if plan.move not in ("lead", "bring_in"):
+            yield gap.join(rest)
         if name:
             yield gap.join([*rest[:-1], name, rest[-1][0].lower() + rest[-1][1:]])
             yield gap.join([name, first[0].lower() + first[1:], *others])
@@ -44,18 +48,26 @@ def _written(text: str, plan: Plan, session: Session) -> Iterator[str]:
             yield f"{ending.removeprefix(begun) if begun else gap + ending}\n"
 
 
-def _taken_up(text: str, session: Session) -> Iterator[str]:
+def _taken_up(text: str, plan: Plan, session: Session) -> Iterator[str]:
     """The rest of the first sentence."""
     heard, language = session.waiting_turns(), session.language
     if not heard or text.endswith(tuple(STOPS)) or split_sentences(text)[1:]:
         return
-    name = word_gap(language) + name_of(session.participant(heard[-1].speaker)) + STOP[language]
-    if text.endswith(COMMA[language]) and not named_in(text, session.participants):
-        yield name
-    line = heard[-1].dialogue
-    for length in range(min(len(text), MOST_ECHOED), ECHOED - 1, -1):
-        if found := re.search(rf"(?i)(?<![a-z]){re.escape(text[-length:])}(?![a-z])([^{PAUSES}]*)", line):
-            yield found[1] + (COMMA[language] + name if language == "en" else STOP[language])
+    taken = next((turn for turn in reversed(heard) if turn.speaker in plan.to), heard[-1])
+    name = name_of(session.participant(taken.speaker))
+    credit, naming = name + SPEAKS_OF, f"{COMMA[language]}{word_gap(language)}{name}{STOP[language]}"
+    if language == "yue" and plan.move in TAKING_UP and credit.startswith(text):
+        yield credit.removeprefix(text)
+        return
+    if (
+        name not in text
+        and COMMA[language] in text
+        and naming.startswith(begun := text[text.rindex(COMMA[language]) :])
+    ):
+        yield naming.removeprefix(begun)
+    for length in range(min(len(text), MOST_ECHOED), 0, -1):
+        if found := re.search(rf"(?i)(?<![a-z]){re.escape(text[-length:])}(?![a-z])([^{PAUSES}]*)", taken.dialogue):
+            yield found[1].rstrip() + (naming if language == "en" else STOP[language])
             return
 
 
@@ -63,4 +75,4 @@ def expected(ids: list[int], plan: Plan, session: Session, vocabulary: Vocabular
     """The tokens that are likely to follow `ids`, the reply so far."""
     for rest in going_on(ids, lambda text: _written(text, plan, session), vocabulary):
         return rest[: DOUBTFUL if vocabulary.decode(ids).endswith(tuple(STOPS)) else SURE]
-    return next(going_on(ids, lambda text: _taken_up(text, session), vocabulary), [])[:DOUBTFUL]
+    return next(going_on(ids, lambda text: _taken_up(text, plan, session), vocabulary), [])[:DOUBTFUL]

@@ -111,8 +111,9 @@ class LocalWriter:
         sampling, ids = sampling or self.sampling, list(begun)
         text = self.vocabulary.said(ids, self.source.layout)
         shown = 0
-        guessed: list[tuple[int, Floats]] = []  # Tokens read on a guess, each with the logits after it.
-        with self.reading(conversation, prompt) as (cache, logits):
+        ahead = list(self._unended(guess(ids)))
+        with self.reading(conversation, prompt, ahead) as (cache, (logits, *after)):
+            guessed = list(zip(ahead, after, strict=True))  # Tokens read on a guess, each with the logits after it.
             while True:
                 logits = nudge(logits, ids) if nudge else logits
                 token = self.choose(logits, _warmed(sampling, text, tried), seed, len(ids))
@@ -133,7 +134,10 @@ class LocalWriter:
     def _guesses(self, ids: list[int], prompt: Prompt, guess: Guess) -> Iterator[int]:
         if TRAFFIC.replies <= GUESSING_UP_TO:
             likely = guess(ids) or quotation(ids, prompt.ids, self.vocabulary.size) or self.phrasebook.guess(ids)
-            yield from takewhile(lambda token: token not in self._ends, likely)
+            yield from self._unended(likely)
+
+    def _unended(self, tokens: list[int]) -> Iterator[int]:
+        return takewhile(lambda token: token not in self._ends, tokens)
 
     def _read(self, cache: Cache, tokens: list[int], wrong: int) -> list[tuple[int, Floats]]:
         """Reads the reply's newest token and what may follow it, in place of the last guesses that were `wrong`."""
@@ -145,13 +149,16 @@ class LocalWriter:
         return sample(logits[: self.vocabulary.size], sampling, seed, position)
 
     @contextmanager
-    def reading(self, conversation: str, prompt: Prompt) -> Iterator[tuple[Cache, Floats]]:
-        """A cache that has read the prompt and is the caller's alone, and the logits for the next token."""
+    def reading(self, conversation: str, prompt: Prompt, ahead: Sequence[int] = ()) -> Iterator[tuple[Cache, Floats]]:
+        """A cache that is the caller's alone, and the logits after the prompt and after each token read `ahead`."""
+        rows = self.runner.embed(np.array(ahead, np.int64))
+        whole = Prompt([*prompt.ids, *ahead], np.concatenate([prompt.embeddings, rows]), prompt.soft)
         with TRAFFIC.step:
             cache = self.pool.take(conversation, prompt)
         try:
-            while len(cache.ids) < len(prompt.ids):
-                logits = cache.read_prompt(prompt, READ_CHUNK)
+            while len(cache.ids) + READ_CHUNK < len(prompt.ids):
+                cache.read_prompt(prompt, READ_CHUNK)
+            logits = cache.read_prompt(whole, len(whole.ids), 1 + len(ahead))
             with TRAFFIC.step:
                 trim_pools()
             yield cache, logits

@@ -52,10 +52,10 @@ class Cache:
         self.ids += ids
         return logits
 
-    def read_prompt(self, prompt: Prompt, most: int) -> Floats:
-        """Go on through the prompt, by at most `most` tokens."""
+    def read_prompt(self, prompt: Prompt, most: int, rows: int = 1) -> Floats:
+        """Go on through the prompt, by at most `most` tokens. Gives what `read` does."""
         start, end = len(self.ids), len(self.ids) + most
-        [logits] = self.read(prompt.ids[start:end], prompt.embeddings[start:end])
+        logits = self.read(prompt.ids[start:end], prompt.embeddings[start:end], rows)
         self.soft |= {place: row for place, row in prompt.soft.items() if start <= place < end}
         return logits
 

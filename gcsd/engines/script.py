@@ -3,7 +3,6 @@
 from collections.abc import Generator, Mapping
 from typing import TypeVar
 
-import numpy as np
 from scipy.special import log_softmax
 
 from gcsd.dialogue.session import Move, Session
@@ -35,12 +34,11 @@ class ScriptWriter(LocalWriter):
             yield from self.complete(session.id, prompt, seed, sampling=ELDER_SAMPLING)
 
     def line_odds(self, session: Session, seat: str, line: str) -> float:
-        *read, _ = ids = self._frame(session).reply_ids(line)
+        ids = self._frame(session).reply_ids(line)
         self.stop_reading_ahead(session)
         prompt = self.embed(self.context(session).elder_prompt(seat))
-        with TRAFFIC.replying(), self.reading(session.id, prompt) as (cache, first):
-            logits = np.vstack([first, cache.read(read, self.runner.embed(np.array(read)), len(read))])
-        return float(log_softmax(logits, axis=1)[range(len(ids)), ids].mean())
+        with TRAFFIC.replying(), self.reading(session.id, prompt, ids[:-1]) as (_, logits):
+            return float(log_softmax(logits, axis=1)[range(len(ids)), ids].mean())
 
     def _frame(self, session: Session) -> ScriptFrame:
         frame = self.context(session).frame
@@ -57,7 +55,7 @@ class ScriptWriter(LocalWriter):
                 laid_out = self.context(session).history()
                 laid_out.ids += after + next(iter(left.values()))[:depth]
                 self.stop_reading_ahead(session)
-                with TRAFFIC.replying(), self.reading(session.id, self.embed(laid_out)) as (_, logits):
+                with TRAFFIC.replying(), self.reading(session.id, self.embed(laid_out)) as (_, [logits]):
                     _, chosen = max((logits[ids[depth]] + odds[option], ids[depth]) for option, ids in left.items())
                 left = {option: ids for option, ids in left.items() if ids[depth] == chosen}
             depth += 1

@@ -19,7 +19,8 @@ def guessed(said, plan, line="we had a pie, warm", language="en", names=("Al", "
 @pytest.mark.parametrize(
     ("said", "plan", "rest"),
     [
-        (b" A", ASKS, b""),
+        (b" Oh", ASKS, b""),
+        (b" A", ASKS, b" pie, Al."[:DOUBTFUL]),
         (b" A pie", ASKS, b", Al."),
         (b" Ah,", ASKS, b" Al."),
         (b" A pie, Al.", ASKS, b" Who baked it?"[:DOUBTFUL]),
@@ -39,3 +40,7 @@ def test_the_rest_of_a_reply_is_guessed_from_its_plan(said, plan, rest):
 def test_a_guess_goes_on_from_the_middle_of_a_character():
     reply, plan = "多謝。李伯，邊個整？\n".encode(), Plan("bring_in", ("Human_2",), question="邊個整？")
     assert guessed(reply[:13], plan, "蘿蔔糕", "yue", ("蓮姐", "李伯")) == reply[13:]
+
+
+def test_a_cantonese_reply_is_guessed_to_begin_with_the_member_who_spoke():
+    assert guessed(b"", ASKS, "蘿蔔糕", "yue", ("蓮姐", "李伯")) == "蓮姐講起".encode()[:DOUBTFUL]

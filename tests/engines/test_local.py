@@ -83,7 +83,7 @@ def prompt_for(writer, session, plan=PLAN):
 
 
 def next_logits(writer, session, plan=PLAN):
-    with writer.reading(session.id, prompt_for(writer, session, plan)) as (_, logits):
+    with writer.reading(session.id, prompt_for(writer, session, plan)) as (_, [logits]):
         return logits
 
 

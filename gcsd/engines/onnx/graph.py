@@ -25,8 +25,10 @@ class DecoderGraph(Nodes):
             self.input(f"length.{lane}", [], TensorProto.INT32)
         for layer in range(len(self._index.rotary)):
             stream = self.node("Add", stream, self._attention(layer, self._norm(stream, f"{layer}.attention_norm")))
+            if layer == len(self._index.rotary) - 1:  # No later layer attends to the other tokens.
+                stream = self.node("Gather", stream, "wanted")
             stream = self.node("Add", stream, self._mlp(layer, self._norm(stream, f"{layer}.mlp_norm")))
-        self._frozen(self._norm(self.node("Gather", stream, "wanted"), "norm"), "head")
+        self._frozen(self._norm(stream, "norm"), "head")
         self.nodes[-1].output[0] = "logits"
         self.result("logits")
 

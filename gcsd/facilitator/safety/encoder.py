@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import torch
@@ -18,6 +18,7 @@ from gcsd.model.hub import local_folder, read_model
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 FROZEN_LAYERS = 6  # Of 12. Each classifier adapts the rest.
 MAX_TOKENS = 240  # Of a text, and of what came before it. Windows are well under this.
+REMEMBERED_BATCHES = 8
 START, PAD, END, UNKNOWN = 0, 1, 2, 3
 
 _loading = threading.Lock()
@@ -68,6 +69,12 @@ def lower_states(batch: Sequence[Tokens]) -> list[Tensor]:
     ids = pad_sequence([torch.tensor(row.ids) for row in batch], batch_first=True, padding_value=PAD)
     states = through(model.encoder.layer[:FROZEN_LAYERS], model.embeddings(ids), lengths)
     return [row[:length] for row, length in zip(states, lengths, strict=True)]
+
+
+@lru_cache(maxsize=REMEMBERED_BATCHES)
+def shared_states(batch: tuple[Tokens, ...]) -> list[Tensor]:
+    """Several classifiers read each new line, and their lower layers are the same."""
+    return lower_states(batch)
 
 
 @torch.no_grad()

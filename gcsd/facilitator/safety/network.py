@@ -9,7 +9,7 @@ from peft import LoraConfig, inject_adapter_in_model
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from gcsd.facilitator.safety.encoder import FROZEN_LAYERS, Tokens, lower_states, pretrained, through
+from gcsd.facilitator.safety.encoder import FROZEN_LAYERS, Tokens, pretrained, shared_states, through
 
 RANK = 16
 BATCH = 24
@@ -57,5 +57,5 @@ class Network(nn.Module):
         logits = torch.zeros(len(rows), self.head.out_features - 1)
         for indices in batches(rows):
             batch = [rows[index] for index in indices]
-            logits[indices] = self(batch, lower_states(batch))
+            logits[indices] = self(batch, shared_states(tuple(batch)))
         return logits
