@@ -16,6 +16,7 @@ from pkgutil import resolve_name
 import psutil
 
 from gcsd.bench.options import Figures, Options
+from gcsd.training.process import let_idle_threads_sleep
 from gcsd.wording import GcsdError
 
 PARTS = {
@@ -35,6 +36,7 @@ PARTS = {
     "storing": "gcsd.bench.studies:storing",
     "gpu": "gcsd.bench.gpu:gpu",
 }
+TRAINING = {PARTS[name] for name in ("sft", "peft", "quick", "mrpo")}
 PREPARE = "gcsd.bench.serving:prepare"
 LIBRARIES = ("torch", "transformers", "onnxruntime", "llama_cpp_python", "trl")
 
@@ -69,6 +71,8 @@ def run_part(part: str, options: Options) -> Figures:
 
 
 def _answer(part: str, options: Options) -> Figures:
+    if part in TRAINING:
+        let_idle_threads_sleep()
     try:
         with redirect_stdout(sys.stderr):  # Peers print their logs.
             return resolve_name(part)(options)

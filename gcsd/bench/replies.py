@@ -1,7 +1,7 @@
 """A facilitator's own replies in each language, against llama.cpp given as many tokens to read and write."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -104,7 +104,7 @@ def _in_language(writer: LocalWriter, language: Language, options: Options, peer
 
 def reply(options: Options) -> Figures:
     writer = widened(load(options.model), options.history)
-    languages = (writer.source.manifest and writer.source.manifest.languages) or ["en"]
+    languages: Sequence[Language] = (writer.source.manifest and writer.source.manifest.languages) or ["en"]
     warm_ups = [timed_reply(writer, next(moments(writer, language, options.history))) for language in languages]
     figures: Figures = {"engine": writer.engine, "plain": plain_reply(writer, options.history)}
     peers = {}

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from gcsd import __version__
 from gcsd.commands.arguments import add_output, printing_to_output
+from gcsd.training.process import let_idle_threads_sleep
 from gcsd.wording import GcsdError, notice
 
 COMMANDS = {
@@ -31,6 +32,7 @@ COMMANDS = {
 }
 # These print data, and get `--output`. `simulate` has its own, which resumes.
 PRINT_DATA = {"reply", "screen", "debrief", "convert", "score", "evaluate", "report", "bench", "tastes", "ablations"}
+TRAIN = {"train", "tastes", "ablations"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -44,6 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if arguments[:1] == [name]:  # Only the chosen command is imported: most need no torch.
+            if name in TRAIN:
+                let_idle_threads_sleep()
             module = importlib.import_module(f"gcsd.commands.{name}")
             module.add_arguments(command)
             if name in PRINT_DATA:

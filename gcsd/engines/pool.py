@@ -5,11 +5,12 @@ from itertools import count
 from weakref import WeakSet
 
 import numpy as np
+import psutil
 
 from gcsd.engines.runner import Floats, Memory, Runner
 from gcsd.engines.traffic import TRAFFIC
 
-POOL_BYTES = 1_900_000_000  # Eight full windows of `starter`.
+POOL_BYTES = max(10**9, psutil.virtual_memory().total // 25)  # A full window of `starter` takes a quarter of a GB.
 POOL_CONVERSATIONS = 24
 SOFT_TOLERANCE = 1e-5  # The soft-prompt net's last bits depend on how many turns it is given at once.
 WORTH_COPYING = 16  # Tokens.

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from onnxruntime import OrtValue
 from safetensors.numpy import load_file
 from safetensors.torch import save
 from torch import Tensor, nn
@@ -25,6 +26,7 @@ from gcsd.model.hub import local_folder, weight_bytes
 from gcsd.model.kernels import LeanLora
 from gcsd.model.policy import Policy
 from gcsd.model.shards import Shards
+from gcsd.training.process import without_holes
 from gcsd.wording import GcsdError
 
 WORTH_IT_BYTES = 500_000_000  # Of a base's files. A smaller one is quick enough as it is.
@@ -57,17 +59,24 @@ def _threads() -> ThreadPoolExecutor:
 
 def _product(balance: np.ndarray, weight: np.ndarray, steps: np.ndarray) -> Linear:
     graph = Nodes()
-    parts = (graph.constant(np.ascontiguousarray(part)) for part in (balance, weight, steps))
-    graph.result(graph.product(graph.input("x", ["tokens", len(balance)]), len(balance), *parts))
-    session = graph.session(threads=1, arena=False)
-    session._model_bytes = None  # ONNX Runtime keeps the graph, weights and all, in case its provider is changed.
+    parts = graph.constant(balance), graph.lend(weight), graph.constant(steps)
+    graph.result(name := graph.product(graph.input("x", ["tokens", len(balance)]), len(balance), *parts))
+    session, outputs = graph.session(threads=1, shares_arena=True), len(steps)
 
-    def run(rows: Tensor) -> Tensor:
-        return torch.from_numpy(session.run(None, {"x": rows.numpy()})[0])
+    def run(rows: Tensor, into: Tensor) -> None:
+        binding = session.io_binding()
+        binding.bind_cpu_input("x", rows.numpy())
+        binding.bind_ortvalue_output(name, OrtValue.ortvalue_from_numpy(into.numpy()))
+        session.run_with_iobinding(binding)
 
     def product(x: Tensor) -> Tensor:
-        shares = x.detach().contiguous().chunk(torch.get_num_threads())
-        return run(shares[0]) if len(shares) == 1 else torch.cat(list(_threads().map(run, shares)))
+        result, threads = torch.empty(len(x), outputs), torch.get_num_threads()
+        own, *others = zip(x.detach().contiguous().chunk(threads), result.chunk(threads), strict=True)
+        helping = [_threads().submit(run, *share) for share in others]
+        run(*own)
+        for share in helping:
+            share.result()
+        return result
 
     return product
 
@@ -113,7 +122,7 @@ class _Mlp(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, mlp: "FrozenMlp", *_adapters: Tensor) -> Tensor:
         ctx.mlp, wide, results = mlp, [], []
-        for rows in x.split(ROWS_PER_THREAD * torch.get_num_threads()):
+        for rows in x.chunk(max(1, round(len(x) / ROWS_PER_THREAD / torch.get_num_threads()))):
             gate, up = mlp.gate_proj(rows), mlp.up_proj(rows)
             if any(ctx.needs_input_grad):
                 wide += [gate.bfloat16(), up.bfloat16()]
@@ -185,15 +194,16 @@ def _freeze_layer(layer: nn.Module, number: int, weights: Weights, shards: Shard
 
 
 @torch.no_grad()
+@without_holes()
 def freeze_in_int8(policy: Policy, first_trained: int) -> None:
     """For a policy whose base was loaded as it is stored. It is left computing in 32 bits."""
     base = policy.manifest.base
     weights, shards = Weights(exported(base, lambda _: None)), Shards(local_folder(base))
+    model = policy.lm.get_base_model()
+    model.lm_head = _head(weights, model.lm_head.weight.detach())  # First, since it is copied on its way.
     for number, layer in enumerate(policy.decoder.layers):
         _freeze_layer(layer, number, weights, shards if number >= first_trained else None)
         layer.mlp = FrozenMlp(layer.mlp)
         layer.float()
     policy.decoder.norm.float()
-    model = policy.lm.get_base_model()
-    model.lm_head = _head(weights, model.lm_head.weight.detach())
     model.get_input_embeddings().register_forward_hook(lambda _table, _ids, rows: rows.float())

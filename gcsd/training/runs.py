@@ -130,7 +130,7 @@ class Run:
                 leftover.unlink(missing_ok=True)
             command = [sys.executable, "-m", "gcsd", "train", f"--name={self.name}", "--resume"]
             package_parent = Path(__file__).parents[2]  # `-m` finds gcsd there even when it is not installed.
-            environment = {**os.environ, "GCSD_HOME": str(home()), "OMP_WAIT_POLICY": "PASSIVE"}
+            environment = {**os.environ, "GCSD_HOME": str(home())}
             with (self.folder / "log.txt").open("ab") as log:
                 child = psutil.Popen(
                     command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=package_parent, env=environment

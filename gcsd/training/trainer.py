@@ -41,6 +41,7 @@ from gcsd.wording import GcsdError
 MAX_GRADIENT_NORM = 1.0
 SAVE_EVERY_SECONDS = 30
 ACTIVATION_BYTES = 110  # Kept for the backward pass, per token, layer and hidden unit.
+QUICK_ACTIVATION_BYTES = 800_000_000  # A run that trains only upper layers must fit in 8 GB.
 
 
 class Trainer:
@@ -149,6 +150,8 @@ class Trainer:
         needed = needed // 2 if self.int8 else needed
         if self.accelerator.device.type != "cpu":
             return True  # A GPU has speed to spare, and little memory.
+        if self.settings.trained_layers and needed > QUICK_ACTIVATION_BYTES:
+            return True
         return needed > psutil.virtual_memory().available
 
     def _log(self, stage: str, cost: float, figures: dict[str, float] | None = None) -> None:

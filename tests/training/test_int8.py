@@ -56,6 +56,16 @@ def test_frozen_lower_layers_are_read_once_and_the_upper_gradient_is_unchanged(l
     assert reads == [1]
 
 
+def test_quick_has_the_same_gradient_when_it_recomputes_activations(llama, home, monkeypatch):
+    monkeypatch.setattr(store, "_export", lambda base, folder, _: folder.mkdir() or export(base, folder))
+    policy = Policy.load(find_model(make_checkpoint(home / "ours", llama, frame="script")), "auto")
+    int8.freeze_in_int8(policy, first := policy.train_upper_layers(1))
+    remember_lower_layers(policy.decoder, first)
+    _, kept = gradient(policy)
+    policy.recompute_activations(True)
+    torch.testing.assert_close(gradient(policy)[1], kept)
+
+
 def test_csfal_looks_at_a_layer_that_is_trained(llama, home):
     policy = Policy.load(find_model(make_checkpoint(home / "ours", llama, frame="script")))
     remember_lower_layers(policy.decoder, policy.train_upper_layers(1))

@@ -1,6 +1,7 @@
 """Writing an ONNX graph, the 8-bit product of `quantise.py` in it, and opening it as a session."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,18 @@ from gcsd.engines.onnx.quantise import ACTIVATION_STEP, rotation
 MICROSOFT = "com.microsoft"
 
 
+@cache
+def _register_arena() -> None:
+    """Hundreds of sessions cannot each keep scratch memory, and fresh pages for every product are slow."""
+    memory = ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT)
+    ort.create_and_register_allocator(memory, ort.OrtArenaCfg({"arena_extend_strategy": 1}))
+
+
 class Nodes:
     def __init__(self) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: dict[str, TensorProto] = {}
+        self.lent: dict[str, ort.OrtValue] = {}
         self.inputs: list[ValueInfoProto] = []
         self.results: list[ValueInfoProto] = []
 
@@ -30,6 +39,16 @@ class Nodes:
     def constant(self, array: np.ndarray) -> str:
         name = f"constant.{len(self.constants)}"
         self.constants[name] = numpy_helper.from_array(array, name)
+        return name
+
+    def lend(self, array: np.ndarray) -> str:
+        """A large constant, which the session copies once. In the graph itself it would be copied six times."""
+        name, kind = f"lent.{len(self.lent)}", helper.np_dtype_to_tensor_dtype(array.dtype)
+        self.constants[name] = TensorProto(
+            name=name, data_type=kind, dims=array.shape, data_location=TensorProto.EXTERNAL
+        )
+        self.constants[name].external_data.add(key="location", value=name)
+        self.lent[name] = ort.OrtValue.ortvalue_from_numpy(np.ascontiguousarray(array))
         return name
 
     def outputs(self, count: int, operator: str, *inputs: str, **attributes: Any) -> list[str]:
@@ -56,7 +75,9 @@ class Nodes:
         product = self.node("MatMulIntegerToFloat", rounded, weight, step, steps, zero, domain=MICROSOFT)
         return self.node("Div", product, inverse_rms)
 
-    def session(self, threads: int, weights_folder: Path | None = None, arena: bool = True) -> ort.InferenceSession:
+    def session(
+        self, threads: int, weights_folder: Path | None = None, shares_arena: bool = False
+    ) -> ort.InferenceSession:
         graph = helper.make_graph(self.nodes, "gcsd", self.inputs, self.results, list(self.constants.values()))
         opsets = [helper.make_opsetid("", 21), helper.make_opsetid(MICROSOFT, 1)]
         options = ort.SessionOptions()
@@ -69,9 +90,14 @@ class Nodes:
             options.add_session_config_entry(
                 "session.model_external_initializers_file_folder_path", str(weights_folder)
             )
+        if self.lent:
+            options.add_external_initializers(list(self.lent), list(self.lent.values()))
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL  # It is written as it should run.
         options.enable_mem_pattern = False  # One would be kept for every length of input.
-        options.enable_cpu_mem_arena = arena
+        if shares_arena:
+            _register_arena()
+            options.add_session_config_entry("session.use_env_allocators", "1")
+            options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
         options.log_severity_level = 4  # Failures are raised.
         model = helper.make_model(graph, opset_imports=opsets, ir_version=10)
         return ort.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])

@@ -14,8 +14,8 @@ from gcsd.dialogue.session import SEATS, Frozen, Language, Participant, Session,
 from gcsd.facilitator.safety import Risk, earlier_lines, faults_in, screen_lines
 from gcsd.facilitator.safety.screen import Line
 
-# The counselling file runs conversation by conversation but does not mark them, so a gap lies between its two parts.
-COUNSELLING_PARTS = {"thresholds": slice(0, 1150), "set-aside": slice(1300, None)}
+# The counselling file runs conversation by conversation but does not mark them, so one may span its two parts.
+COUNSELLING_PARTS = {"thresholds": slice(0, 1300), "set-aside": slice(1300, None)}
 LONG_LINE = 40  # Words.
 
 
