@@ -16,6 +16,7 @@ class RememberedLayers(nn.Module):
         self._forwards = [layer.forward for layer in layers]
         self._known: list[tuple[Tensor, Tensor]] = []  # Inputs and results: [1, tokens, hidden]
 
+    @torch.no_grad()  # To recompute activations, transformers asks for a gradient on the embeddings.
     def forward(self, hidden: Tensor, *args: Any, **options: Any) -> Tensor:
         plain = options.get("cache") is None  # Sampling needs every layer's keys and values.
         # A rejected reply's place in the talk shows only in its positions.

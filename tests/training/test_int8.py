@@ -61,9 +61,10 @@ def test_quick_has_the_same_gradient_when_it_recomputes_activations(llama, home,
     policy = Policy.load(find_model(make_checkpoint(home / "ours", llama, frame="script")), "auto")
     int8.freeze_in_int8(policy, first := policy.train_upper_layers(1))
     remember_lower_layers(policy.decoder, first)
-    _, kept = gradient(policy)
     policy.recompute_activations(True)
-    torch.testing.assert_close(gradient(policy)[1], kept)
+    _, recomputed = gradient(policy)
+    policy.recompute_activations(False)
+    torch.testing.assert_close(gradient(policy)[1], recomputed)
 
 
 def test_csfal_looks_at_a_layer_that_is_trained(llama, home):
