@@ -41,10 +41,15 @@ def _before_last(text: str, plan: Plan, session: Session) -> Iterator[str]:
         yield written[-1]
 
 
+def rest_of_opening(text: str, plan: Plan, gap: str) -> Iterator[str]:
+    """While the reply has kept to the plan's opening. It ends the turn where no written sentence follows."""
+    if plan.opening and plan.opening.startswith(text):
+        yield (plan.opening.removeprefix(text) if text else gap + plan.opening) + "\n" * (not written_sentences(plan))
+
+
 def _continuations(text: str, plan: Plan, session: Session) -> Iterator[str]:
     gap, written = word_gap(session.language), written_sentences(plan)
-    if plan.opening and plan.opening.startswith(text):
-        yield (plan.opening.removeprefix(text) if text else gap + plan.opening) + "\n" * (not written)
+    yield from rest_of_opening(text, plan, gap)
     for sentence in written:
         begun = next((n for n in range(len(sentence), 0, -1) if text.lower().endswith(sentence[:n].lower())), 0)
         if len(units(sentence[:begun])) >= BEGUN and not has_said(sentence, text[: len(text) - begun]):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from gcsd.dialogue.plan import Plan
 from gcsd.dialogue.session import Session
 from gcsd.dialogue.text import named_in, split_sentences, word_gap
-from gcsd.engines.copying import STOPS, going_on, has_said, written_sentences
+from gcsd.engines.copying import STOPS, going_on, has_said, rest_of_opening, written_sentences
 from gcsd.engines.variety import PAUSES
 from gcsd.model.prompts import name_of
 from gcsd.model.vocabulary import Vocabulary
@@ -39,8 +39,8 @@ def _endings(said: str, plan: Plan, session: Session) -> Iterator[str]:
 
 def _written(text: str, plan: Plan, session: Session) -> Iterator[str]:
     gap = word_gap(session.language)
-    if plan.opening and plan.opening.startswith(text) and text != plan.opening:
-        yield (plan.opening.removeprefix(text) if text else gap + plan.opening) + "\n" * (not written_sentences(plan))
+    if text != plan.opening:
+        yield from rest_of_opening(text, plan, gap)
     begun = "" if text.endswith(tuple(STOPS)) else split_sentences(text)[-1]
     said = text.removesuffix(begun)
     for ending in _endings(said, plan, session) if said else ():
