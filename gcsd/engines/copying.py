@@ -47,13 +47,30 @@ def rest_of_opening(text: str, plan: Plan, gap: str) -> Iterator[str]:
         yield (plan.opening.removeprefix(text) if text else gap + plan.opening) + "\n" * (not written_sentences(plan))
 
 
+def _rest_once_begun(sentence: str, text: str) -> str | None:
+    begun = next((n for n in range(len(sentence), 0, -1) if text.lower().endswith(sentence[:n].lower())), 0)
+    is_begun = len(units(sentence[:begun])) >= BEGUN and not has_said(sentence, text[: len(text) - begun])
+    return sentence[begun:] if is_begun else None
+
+
+def ending(text: str, plan: Plan) -> str | None:
+    """All that is left of a reply which has begun its last written sentence. A first sentence may only sound alike."""
+    written = written_sentences(plan)
+    return _rest_once_begun(written[-1], text) if written and split_sentences(text)[1:] else None
+
+
+def departs(reply: str, plan: Plan) -> bool:
+    """Whether `ending` would have finished this reply otherwise."""
+    rests = ((reply[end:], ending(reply[:end], plan)) for end in range(len(reply)))
+    return any(rest is not None and rest != said for said, rest in rests)
+
+
 def _continuations(text: str, plan: Plan, session: Session) -> Iterator[str]:
     gap, written = word_gap(session.language), written_sentences(plan)
     yield from rest_of_opening(text, plan, gap)
     for sentence in written:
-        begun = next((n for n in range(len(sentence), 0, -1) if text.lower().endswith(sentence[:n].lower())), 0)
-        if len(units(sentence[:begun])) >= BEGUN and not has_said(sentence, text[: len(text) - begun]):
-            yield sentence[begun:] + "\n" * (sentence == written[-1])  # A line break ends the turn.
+        if (rest := _rest_once_begun(sentence, text)) is not None:
+            yield rest + "\n" * (sentence == written[-1])  # A line break ends the turn.
     yield from (gap + words for words in _before_last(text, plan, session))
 
 

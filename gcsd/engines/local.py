@@ -1,9 +1,8 @@
 """Writing replies with a model on this machine."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,9 +10,9 @@ import torch
 from gcsd.dialogue.plan import Plan
 from gcsd.dialogue.session import Session
 from gcsd.dialogue.text import word_gap
-from gcsd.engines.copying import leaning
-from gcsd.engines.expecting import expected
-from gcsd.engines.phrasebook import Phrasebook, quotation
+from gcsd.engines.copying import ending, leaning
+from gcsd.engines.expecting import Expectation, first_sentences
+from gcsd.engines.phrasebook import Guess, Phrasebook, likely_run, quotation
 from gcsd.engines.pool import Cache, Pool, Prompt, trim_pools
 from gcsd.engines.runner import Floats, Runner
 from gcsd.engines.sampling import sample
@@ -28,11 +27,20 @@ from gcsd.model.vocabulary import BROKEN, Vocabulary
 
 READ_CHUNK = 256  # Tokens. Attention's scratch memory grows with it.
 READ_AHEAD_CHUNK = 32  # A reply waits for one of these at most.
+NEXT_TURN = 96  # Tokens. Room for them is made beforehand, since moving a cache takes as long as two steps.
 BRANCHING_TEMPERATURE = 0.8
 GUESSING_UP_TO = 2  # Replies at once. With more, their shared step has no arithmetic to spare.
 
-Nudge = Callable[[Floats, list[int]], Floats]  # Changes the next token's logits, given the reply so far.
-Guess = Callable[[list[int]], list[int]]  # The tokens that may follow the reply so far.
+
+class Guide(NamedTuple):
+    """What a reply's plan says of its words. Each is given the reply's tokens so far."""
+
+    nudge: Callable[[Floats, list[int]], Floats]  # Changes the next token's logits.
+    guesses: Callable[[list[int]], Iterable[Guess]]
+    ending: Callable[[list[int]], str | None]
+
+
+UNGUIDED = Guide(lambda logits, ids: logits, lambda ids: (), lambda ids: None)
 
 
 def _warmed(sampling: Sampling, text: str, tried: Sequence[str]) -> Sampling:
@@ -57,13 +65,19 @@ class LocalWriter:
         # An untuned model does not use the corpus's phrases.
         languages = source.manifest.languages if source.manifest else ()
         self.phrasebook = Phrasebook.of_starter(vocabulary, languages, source.layout.is_script)
+        for language in languages if source.layout.is_script else ():
+            first_sentences(language)  # Now, so that no reply waits for them.
         self.memory = runner.memory
         self._ends = vocabulary.ends(source.layout)
         self._group, self._shots = group, shots
         self._reading_ahead: dict[str, Session] = {}
+        self._latest: tuple[Session, Context] | None = None
 
     def context(self, session: Session) -> Context:
-        return Context(self.vocabulary, self.source.layout, session, shots=self._shots)
+        """One reply asks for it several times."""
+        if (latest := self._latest) is None or latest[0] is not session:
+            latest = self._latest = session, Context(self.vocabulary, self.source.layout, session, shots=self._shots)
+        return latest[1]
 
     @torch.no_grad()
     def embed(self, model_input: ModelInput) -> Prompt:
@@ -81,20 +95,18 @@ class LocalWriter:
             gap = word_gap(session.language) if steer.start and self.source.layout.is_script else ""
             begun = list(self.vocabulary.encode(gap + steer.start))
             laid_out.ids += begun
-            nudge = self._nudge(session, plan) if self.source.layout.is_script else None
-            guess = partial(expected, plan=plan, session=session, vocabulary=self.vocabulary)
-            prompt = self.embed(laid_out)
-            yield from self.complete(session.id, prompt, seed, steer.tried, begun, nudge=nudge, guess=guess)
+            guide = self._guide(session, plan) if self.source.layout.is_script else UNGUIDED
+            yield from self.complete(session.id, self.embed(laid_out), seed, steer.tried, begun, guide=guide)
 
-    def _nudge(self, session: Session, plan: Plan) -> Nudge:
+    def _guide(self, session: Session, plan: Plan) -> Guide:
         """Away from its own last replies, and on through written words."""
-        worn = worn_openings(session, plan, self.vocabulary)
-
-        def nudged(logits: Floats, ids: list[int]) -> Floats:
-            fresh = freshened(logits, self.vocabulary.said(ids, self.source.layout), worn)
-            return leaning(fresh, ids, plan, session, self.vocabulary)
-
-        return nudged
+        words, layout = self.vocabulary, self.source.layout
+        worn = worn_openings(session, plan, words)
+        return Guide(
+            lambda logits, ids: leaning(freshened(logits, words.said(ids, layout), worn), ids, plan, session, words),
+            Expectation(plan, session, words).guesses,
+            lambda ids: ending(words.said(ids, layout), plan) if self.sampling.finishes_written else None,
+        )
 
     def complete(
         self,
@@ -104,40 +116,47 @@ class LocalWriter:
         tried: Sequence[str] = (),
         begun: Sequence[int] = (),
         sampling: Sampling | None = None,
-        nudge: Nudge | None = None,
-        guess: Guess = lambda _: [],
+        guide: Guide = UNGUIDED,
     ) -> Generator[str, None, None]:
         """`begun` are the prompt's last tokens, where those are already part of the reply."""
         sampling, ids = sampling or self.sampling, list(begun)
         text = self.vocabulary.said(ids, self.source.layout)
         shown = 0
-        ahead = list(self._unended(guess(ids)))
+        ahead = list(self._guesses(ids, prompt, guide))
         with self.reading(conversation, prompt, ahead) as (cache, (logits, *after)):
             guessed = list(zip(ahead, after, strict=True))  # Tokens read on a guess, each with the logits after it.
             while True:
-                logits = nudge(logits, ids) if nudge else logits
-                token = self.choose(logits, _warmed(sampling, text, tried), seed, len(ids))
+                token = self.choose(guide.nudge(logits, ids), _warmed(sampling, text, tried), seed, len(ids))
                 if token not in self._ends and len(ids) >= sampling.max_tokens:
                     raise CutOff
                 ids.append(token)
                 text = self.vocabulary.said(ids, self.source.layout)
-                whole = text.replace(BROKEN, "")
+                rest = self._rest(ids, guide)
+                whole = text.replace(BROKEN, "") + (rest or "")
                 if len(whole) > shown:
                     yield whole[shown:]
                     shown = len(whole)
-                if token in self._ends:
+                if rest is not None:
                     return
                 if not (guessed and guessed[0][0] == token):
-                    guessed = self._read(cache, [token, *self._guesses(ids, prompt, guess)], wrong=len(guessed))
+                    guessed = self._read(cache, [token, *self._guesses(ids, prompt, guide)], wrong=len(guessed))
                 _, logits = guessed.pop(0)
 
-    def _guesses(self, ids: list[int], prompt: Prompt, guess: Guess) -> Iterator[int]:
-        if TRAFFIC.replies <= GUESSING_UP_TO:
-            likely = guess(ids) or quotation(ids, prompt.ids, self.vocabulary.size) or self.phrasebook.guess(ids)
-            yield from self._unended(likely)
+    def _rest(self, ids: list[int], guide: Guide) -> str | None:
+        """The reply's last words, once the model has no more to choose."""
+        return "" if ids[-1] in self._ends else guide.ending(ids)
 
-    def _unended(self, tokens: list[int]) -> Iterator[int]:
-        return takewhile(lambda token: token not in self._ends, tokens)
+    def _guesses(self, ids: list[int], prompt: Prompt, guide: Guide) -> Iterator[int]:
+        def guesses(known: list[int]) -> list[Guess]:
+            quoted = quotation(known, prompt.ids, self.vocabulary.size)
+            return [*guide.guesses(known), *quoted, *self.phrasebook.guess(known)]
+
+        known = list(ids)
+        for token in likely_run(ids, guesses) if TRAFFIC.replies <= GUESSING_UP_TO else ():
+            known.append(token)
+            if self._rest(known, guide) is not None:
+                return
+            yield token
 
     def _read(self, cache: Cache, tokens: list[int], wrong: int) -> list[tuple[int, Floats]]:
         """Reads the reply's newest token and what may follow it, in place of the last guesses that were `wrong`."""
@@ -151,14 +170,12 @@ class LocalWriter:
     @contextmanager
     def reading(self, conversation: str, prompt: Prompt, ahead: Sequence[int] = ()) -> Iterator[tuple[Cache, Floats]]:
         """A cache that is the caller's alone, and the logits after the prompt and after each token read `ahead`."""
-        rows = self.runner.embed(np.array(ahead, np.int64))
-        whole = Prompt([*prompt.ids, *ahead], np.concatenate([prompt.embeddings, rows]), prompt.soft)
         with TRAFFIC.step:
             cache = self.pool.take(conversation, prompt)
         try:
             while len(cache.ids) + READ_CHUNK < len(prompt.ids):
                 cache.read_prompt(prompt, READ_CHUNK)
-            logits = cache.read_prompt(whole, len(whole.ids), 1 + len(ahead))
+            logits = cache.read_prompt(prompt, READ_CHUNK, ahead, self.runner.embed(np.array(ahead, np.int64)))
             with TRAFFIC.step:
                 trim_pools()
             yield cache, logits
@@ -177,6 +194,7 @@ class LocalWriter:
                     return
                 cache = self.pool.take(session.id, prompt)
             try:
+                cache.memory.reserve(len(cache.ids), len(prompt.ids) + NEXT_TURN)
                 cache.read_prompt(prompt, READ_AHEAD_CHUNK)
                 finished = len(cache.ids) == len(prompt.ids)
             finally:

@@ -1,5 +1,6 @@
 """Each conversation's KV cache, within a bounded pool. A pool belongs to one loaded model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from weakref import WeakSet
@@ -53,10 +54,15 @@ class Cache:
         self.ids += ids
         return logits
 
-    def read_prompt(self, prompt: Prompt, most: int, rows: int = 1) -> Floats:
-        """Go on through the prompt, by at most `most` tokens. Gives what `read` does."""
+    def read_prompt(self, prompt: Prompt, most: int, ahead: Sequence[int] = (), rows: Floats | None = None) -> Floats:
+        """Go on through the prompt, by at most `most` tokens, and then through those `ahead`, embedded as `rows`.
+
+        Gives the logits after the prompt's last token that was read, and after each of `ahead`.
+        """
         start, end = len(self.ids), len(self.ids) + most
-        logits = self.read(prompt.ids[start:end], prompt.embeddings[start:end], rows)
+        own = prompt.embeddings[start:end]
+        embeddings = own if rows is None else np.concatenate([own, rows])
+        logits = self.read([*prompt.ids[start:end], *ahead], embeddings, 1 + len(ahead))
         self.soft |= {place: row for place, row in prompt.soft.items() if start <= place < end}
         return logits
 

@@ -32,6 +32,9 @@ class TorchMemory:
             output = self._model(inputs_embeds=inputs, cache=self._cache, use_cache=True, logits_to_keep=rows)
         return output.logits[0].float().cpu().numpy()
 
+    def reserve(self, keep: int, length: int) -> None:
+        """It grows at every step."""
+
     def copy(self, length: int) -> "TorchMemory":
         twin = TorchMemory(self._model, copy.deepcopy(self._cache))
         twin._keep(length)

@@ -21,6 +21,9 @@ class Memory(Protocol):
         It waits for its turn at the processor, so the caller must not hold `TRAFFIC.step`.
         """
 
+    def reserve(self, keep: int, length: int) -> None:
+        """Make room for `length` positions, if that is slow. The first `keep` stay."""
+
     def copy(self, length: int) -> "Memory":
         """The first `length` positions."""
 

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from threading import Event
+from typing import get_args
 
 import psutil
 
 from gcsd.dialogue.plan import Override, Plan
-from gcsd.dialogue.session import Session, Turn
+from gcsd.dialogue.session import Language, Session, Turn
 from gcsd.engines import load_writer
 from gcsd.engines.writer import Actor, Listener, Local, Writer
 from gcsd.facilitator import safety
@@ -20,6 +21,7 @@ from gcsd.facilitator.planner import plan_turn
 from gcsd.facilitator.questions import with_written_words
 from gcsd.facilitator.reply import Reply
 from gcsd.facilitator.shelf import Shelf
+from gcsd.meeting.talking_points import talking_points
 from gcsd.model.checkpoint import checkpoint_stamp
 from gcsd.model.prompts import name_of
 from gcsd.wording import GcsdError, Text
@@ -60,6 +62,8 @@ class Facilitator:
         self.weights = local.source.weights if local else None
         self._reads_cards = local is None or local.source.layout.reads_cards
         self._takes_questions = local is not None and local.source.layout.takes_questions
+        for language in get_args(Language) if self._takes_questions else ():
+            talking_points(language)  # Now, so that no reply waits for them.
 
     @property
     def engine(self) -> str:

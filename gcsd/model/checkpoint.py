@@ -27,6 +27,8 @@ class Sampling(Frozen):
     temperature: float = Field(default=0.6, ge=0)
     top_p: float = Field(default=0.95, gt=0, le=1)
     max_tokens: int = Field(default=160, gt=0)
+    # Ours: a reply's last written sentence, once begun, is finished without the model. See `engines/copying.py`.
+    finishes_written: bool = False
 
 
 class Manifest(Frozen):

@@ -59,11 +59,11 @@ class GroupEmbedding(nn.Module):
         ids = torch.tensor(model_input.ids, device=self.speakers.device)
         is_speaker = ids >= self.first_speaker_id
         words = table(ids.masked_fill(is_speaker, 0)).to(ids.device)
-        rows = self.speakers[(ids - self.first_speaker_id).clamp(min=0)]
-        embeddings = torch.where(is_speaker[:, None], rows.to(words.dtype), words)
+        rows = self.speakers[ids[is_speaker] - self.first_speaker_id]
+        embeddings = words.index_put((is_speaker,), rows.to(words.dtype))
         if blocks := model_input.soft_blocks:
             soft = self.soft_prompts([block.state for block in blocks]) * self.scale
             index = torch.tensor([place for block in blocks for place in block.places], device=ids.device)
             added = torch.cat([group[list(block.members)] for group, block in zip(soft, blocks, strict=True)])
-            embeddings = embeddings.index_add(0, index, added.to(words.dtype))  # Eq. 4
+            embeddings.index_add_(0, index, added.to(words.dtype))  # Eq. 4
         return embeddings

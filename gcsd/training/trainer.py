@@ -18,6 +18,7 @@ from torch import Tensor
 from gcsd.dialogue.identity import all_marks
 from gcsd.dialogue.plan import describe_turn
 from gcsd.disk import replace_file
+from gcsd.engines.copying import departs
 from gcsd.home import checkpoints_dir
 from gcsd.model.checkpoint import CARD, find_model, new_checkpoint_folder
 from gcsd.model.context import Context
@@ -244,7 +245,13 @@ class Trainer:
         steps = self.schedule.steps[: self.done]
         sessions = {window.example.session for step in steps for window in step.windows}
         old = self.policy.manifest
+        replies = {(window.cleaned, turn) for step in steps for window in step.windows for turn in window.turns}
+        # A model that was taught other endings must be left to write them.
+        finishes = old.sampling.finishes_written and not any(
+            departs(talk.turns[turn].dialogue, describe_turn(talk, turn)) for talk, turn in replies
+        )
         self.policy.manifest = old.replace(
+            sampling=old.sampling.replace(finishes_written=finishes),
             languages=sorted({*old.languages, *(session.language for session in sessions)}),
             sources=sorted({*old.sources, *(session.source for session in sessions)}),
             seen=sorted(all_marks(sessions).union(old.seen)),

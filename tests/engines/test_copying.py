@@ -3,7 +3,7 @@ import pytest
 
 from gcsd.dialogue.plan import Plan
 from gcsd.dialogue.session import Card
-from gcsd.engines.copying import LEAN, leaning
+from gcsd.engines.copying import LEAN, departs, ending, leaning
 from tests.tiny import dialogue
 
 LUNCH = Plan("answer", opening="Lunch is fish pie.")
@@ -63,3 +63,31 @@ def test_a_fact_is_favoured_from_the_first_token():
 def test_a_character_is_followed_through_its_tokens():
     begun, character = "多謝。黑白色 鍾".encode(), "意".encode()
     assert [favoured(begun + character[:n], PANDA, "yue") for n in range(3)] == [bytes([byte]) for byte in character]
+
+
+@pytest.mark.parametrize(
+    ("said", "plan", "rest"),
+    [
+        ("Think. Al, would you pack", PICNIC, " a pork pie or a roll?"),
+        ("Think. Al, would you", PICNIC, None),
+        ("Would you pack", PICNIC, None),
+        ("Would you pack a pork pie or a roll? Would you pack", PICNIC, None),
+        ("Thanks. Lunch is fish", LUNCH, None),
+        ("多謝。黑白色", PANDA, " 鍾意食竹 係咩？"),
+    ],
+)
+def test_only_a_last_written_sentence_that_follows_another_is_finished(said, plan, rest):
+    assert ending(said, plan) == rest
+
+
+@pytest.mark.parametrize(
+    ("reply", "differs"),
+    [
+        ("Think. Al, would you pack a pork pie or a roll?", False),
+        ("Thank you, Al.", False),
+        ("Think. Al, would you pack a pork pie or a roll? Take your time.", True),
+        ("Think. Would you pack a pork pie or a roll, Al?", True),
+    ],
+)
+def test_a_reply_departs_if_it_begins_the_written_ending_and_ends_otherwise(reply, differs):
+    assert departs(reply, PICNIC) == differs

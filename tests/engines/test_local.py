@@ -19,7 +19,7 @@ from gcsd.engines.onnx import store
 from gcsd.engines.onnx.export import divergence, export
 from gcsd.engines.onnx.runner import OnnxBase, OnnxRunner
 from gcsd.engines.onnx.weights import WEIGHTS_FILE
-from gcsd.engines.phrasebook import COMMON, Phrasebook, quotation
+from gcsd.engines.phrasebook import COMMON, QUOTED, Guess, Phrasebook, quotation
 from gcsd.engines.pytorch import TorchRunner
 from gcsd.engines.sampling import sample
 from gcsd.engines.traffic import TRAFFIC
@@ -334,7 +334,8 @@ def test_conversations_that_share_a_step_get_the_logits_that_they_would_alone(so
 
 
 def test_a_name_or_a_card_in_the_prompt_is_guessed_up_to_a_speaker_token():
-    assert quotation([9, 1, 2], [0, 1, 2, 3, 0, 1, 2, 4, 5, 99, 6], words=50) == [4, 5]
+    assert quotation([9, 1, 2], [0, 1, 2, 3, 0, 1, 2, 4, 5, 99, 6], words=50) == [Guess(QUOTED, 4)]
+    assert quotation([1, 2], [0, 1, 2, 99, 6], words=50) == []
     assert quotation([7, 2], [0, 1, 2, 3], words=50) == []
 
 

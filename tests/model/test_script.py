@@ -105,6 +105,19 @@ def test_the_model_chooses_among_the_moves_and_members_that_it_is_offered(llama,
     assert "".join(writer.write(session, LEAD, 0)) == "".join(writer.speak_as(session, "Human_3", 0)) == "Toast?"
 
 
+@pytest.mark.parametrize("finishes", [True, False])
+def test_a_begun_ending_is_finished_without_the_model_only_if_the_checkpoint_says_so(
+    llama, home, monkeypatch, finishes
+):
+    monkeypatch.setenv("GCSD_ENGINE", "pytorch")
+    writer = load_writer(make_checkpoint(home / "ours", llama, frame="script", takes_questions=True))
+    writer.sampling = writer.sampling.replace(finishes_written=finishes)
+    plan, own = Plan("follow_up", ("Human_2",), question="Is toast best hot?"), "Toast. Is toast best cold?"
+    tokens = writer.vocabulary.encode(f" {own}\n")
+    monkeypatch.setattr(writer, "choose", lambda logits, sampling, seed, position: tokens[position])
+    assert "".join(writer.write(dialogue().before(3), plan, 0)) == ("Toast. Is toast best hot?" if finishes else own)
+
+
 def test_a_written_line_is_judged_by_the_mean_odds_of_its_tokens(llama, home, monkeypatch):
     monkeypatch.setenv("GCSD_ENGINE", "pytorch")
     writer, session = load_writer(make_checkpoint(home / "ours", llama, frame="script")), dialogue().before(3)

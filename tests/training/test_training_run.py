@@ -99,6 +99,19 @@ def test_training_makes_a_new_folder_with_a_card_and_never_replaces_it(data, sta
     assert (folder / WEIGHTS).read_bytes() == weights
 
 
+@pytest.mark.parametrize(("more", "finishes"), [("", True), (" Take your time.", False)])
+def test_a_model_that_is_taught_to_go_on_after_written_words_is_left_to_finish_them(home, llama, more, finishes):
+    policy = make_policy(llama, moved=True, frame="script", takes_questions=True)
+    policy.manifest = policy.manifest.replace(sampling={"max_tokens": 6, "finishes_written": True})
+    policy.save(home / "checkpoints" / "start")
+    *before, last = dialogue().turns
+    question = "Is toast best hot?"
+    reply = last.replace(dialogue=f"Toast. {question}{more}", move="follow_up", to=["Human_1"], question=question)
+    (home / "s.jsonl").write_text(session_lines([dialogue(turns=[*before, reply])]), encoding="utf-8")
+    recipe = make_recipe(Request("start", files=(home / "s.jsonl",), changes=SMALL | {"mrpo_steps": 0}))
+    assert find_model(str(train(Run.create("mine", recipe), make_accelerator()))).sampling.finishes_written == finishes
+
+
 def test_a_run_stopped_after_every_step_matches_an_unbroken_one(data, start):
     recipe = make_recipe(Request(start, files=(data,), changes=SMALL))
     whole = train(Run.create("whole", recipe), make_accelerator())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime as ort
+import torch
 from numpy.typing import NDArray
 from scipy.linalg import block_diag
 
@@ -73,6 +74,10 @@ class OnnxMemory:
         buffer.array[:, :, :, :keep] = old[:, :, :, :keep]
         self._buffer = buffer
 
+    def reserve(self, keep: int, length: int) -> None:
+        if self._buffer.array.shape[3] < length <= MAX_POSITIONS:
+            self._move_in(self._buffer.array, keep, length)
+
     def read(self, embeddings: Floats, start: int, rows: int) -> Floats:
         if start + len(embeddings) > self._buffer.array.shape[3]:
             self._move_in(self._buffer.array, start, start + len(embeddings))
@@ -104,7 +109,7 @@ class OnnxRunner:
             self._binding.bind_ortvalue_input(name, value)
 
     def embed(self, ids: NDArray[np.int64]) -> Floats:
-        return self.base.table[ids].astype(np.float32)
+        return torch.from_numpy(self.base.table[ids]).float().numpy()  # NumPy widens 16 bits slowly.
 
     def new_memory(self) -> OnnxMemory:
         return OnnxMemory(self)
