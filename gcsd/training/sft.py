@@ -21,6 +21,8 @@ from gcsd.training.losses import csfal_loss, generation_loss, smoothness_loss
 from gcsd.training.settings import TrainingSettings
 from gcsd.training.windows import Window
 
+LOGIT_ROWS = 64  # At once. A row of the 3B's logits takes half a megabyte, and the loss makes several copies.
+
 
 @dataclass(frozen=True)
 class Losses:
@@ -41,13 +43,23 @@ class Run(NamedTuple):
     ids: Sequence[int]
 
 
+def _losses_of_rows(policy: Policy, hidden: Tensor, ids: Tensor) -> Tensor:
+    """Each row's loss depends on that row alone, so its slope is taken at once, and no logits are kept."""
+    rows = hidden.detach().requires_grad_(hidden.requires_grad)
+    losses = generation_loss(policy.logits(rows), ids)
+    if not losses.requires_grad:
+        return losses
+    [slopes] = torch.autograd.grad(losses.sum(), rows)
+    return losses.detach() + ((hidden - hidden.detach()) * slopes).sum(dim=1)
+
+
 def _token_losses(policy: Policy, hidden: Tensor, runs: Sequence[Run]) -> Sequence[Tensor]:
     """[tokens] for each run. The output layer is applied once, and only where something is predicted."""
     if not runs:
         return []
     rows, ids = ([each for part in parts for each in part] for parts in zip(*runs, strict=True))
-    losses = generation_loss(policy.logits(hidden[rows]), torch.tensor(ids, device=hidden.device))
-    return losses.split([len(run.ids) for run in runs])
+    parts = zip(hidden[rows].split(LOGIT_ROWS), torch.tensor(ids, device=hidden.device).split(LOGIT_ROWS), strict=True)
+    return torch.cat([_losses_of_rows(policy, *part) for part in parts]).split([len(run.ids) for run in runs])
 
 
 def _run(window: ModelInput, places: range) -> Run:

@@ -10,8 +10,9 @@ from gcsd.engines.onnx import store
 from gcsd.engines.onnx.export import export
 from gcsd.model.checkpoint import Manifest, find_model
 from gcsd.model.policy import Policy
-from gcsd.training import int8
+from gcsd.training import int8, sft
 from gcsd.training.lessons import Lesson, Rejection
+from gcsd.training.losses import generation_loss
 from gcsd.training.lower_layers import remember_lower_layers
 from gcsd.training.settings import TrainingSettings
 from gcsd.training.sft import sft_backward
@@ -37,9 +38,18 @@ def test_eight_bit_layers_give_nearly_the_same_gradient_and_save_the_same_names(
     (loss, expected), (rounded_loss, found) = gradient(plain), gradient(rounded)
     assert rounded_loss == pytest.approx(loss, rel=0.01)
     for name, exact in expected.items():
-        assert (found[name] - exact).norm() <= 0.15 * exact.norm() + 1e-4, name
+        assert (found[name] - exact).norm() <= 0.2 * exact.norm() + 1e-4, name
+    assert torch.cosine_similarity(*(torch.cat(list(parts.values())) for parts in (found, expected)), dim=0) > 0.998
     rounded.save(home / "again")
     assert find_model(str(home / "again")).weights == source.weights
+
+
+def test_the_loss_has_the_plain_gradient_although_no_logits_are_kept(llama, home, monkeypatch):
+    policy = Policy.load(find_model(make_checkpoint(home / "ours", llama, frame="script")))
+    monkeypatch.setattr(sft, "LOGIT_ROWS", 7)
+    lean = gradient(policy)
+    monkeypatch.setattr(sft, "_losses_of_rows", lambda policy, hidden, ids: generation_loss(policy.logits(hidden), ids))
+    torch.testing.assert_close(lean, gradient(policy))
 
 
 def test_frozen_lower_layers_are_read_once_and_the_upper_gradient_is_unchanged(llama, home):

@@ -64,12 +64,13 @@ class Nodes:
 
     def product(self, x: str, width: int, balance: str, weight: str, steps: str) -> str:
         """[tokens, width] -> [tokens, outputs]. The last three name the parts of a `QuantisedLinear`."""
-        left, right = (matrix.numpy() for matrix in rotation(width))
+        first, middle, last = (matrix.numpy() for matrix in rotation(width))
         ones = self.constant(np.ones(width, np.float32))
         balanced = self.node("Mul", x, balance)
         unit, inverse_rms = self.outputs(2, "SimplifiedLayerNormalization", balanced, ones, epsilon=1e-30)
-        folded = self.node("MatMul", self.reshape(unit, -1, len(left), len(right)), self.constant(right))
-        turned = self.reshape(self.node("MatMul", self.constant(left), folded), -1, width)
+        folded = self.node("MatMul", self.reshape(unit, -1, len(middle), len(last)), self.constant(last))
+        folded = self.reshape(self.node("MatMul", self.constant(middle), folded), -1, len(first), width // len(first))
+        turned = self.reshape(self.node("MatMul", self.constant(first), folded), -1, width)
         step, zero = self.constant(np.array(ACTIVATION_STEP, np.float32)), self.constant(np.array(128, np.uint8))
         rounded = self.node("QuantizeLinear", turned, step, zero)
         product = self.node("MatMulIntegerToFloat", rounded, weight, step, steps, zero, domain=MICROSOFT)

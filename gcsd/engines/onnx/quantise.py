@@ -6,7 +6,7 @@ rewrites of `x @ W.T` remove those first:
 
 1. Each channel's size is shared evenly between x and W (SmoothQuant, Xiao et al. 2023).
 2. Both are turned by one rotation, which spreads what is left over all channels (QuaRot, Ashkboos et al. 2024).
-   The rotation is a Kronecker product of two small matrices, so applying it to each token is cheap.
+   The rotation is a Kronecker product of three small matrices, so applying it to each token is cheap.
 
 A rotated row is close to Gaussian, so its RMS is its scale, and no token's rounding depends on another token.
 """
@@ -24,6 +24,7 @@ ACTIVATION_STEP = 4 / 127  # For 8 bits, clipping a Gaussian at four deviations 
 SMALLEST_CHANNEL = 0.02  # Of the row's RMS: a channel that was idle during calibration may not always be.
 # Without VNNI, x86 adds two neighbouring products in 16 bits. This bound makes an overflow rare and slight.
 LARGEST_PAIR = 170
+LAST_AXIS = 32  # Wide enough for vector instructions.
 ROWS_AT_ONCE = 128  # Few enough to stay in the processor's cache.
 
 
@@ -35,11 +36,20 @@ class QuantisedLinear:
 
 
 @cache
-def rotation(width: int) -> tuple[Tensor, Tensor]:
-    """Orthogonal `left` and `right`. A row, folded to [len(left), len(right)], becomes `left @ row @ right`."""
-    rows = max(size for size in range(1, math.isqrt(width) + 1) if width % size == 0)
-    left, right = (torch.tensor(dct(np.eye(size), type=4, norm="ortho")).float() for size in (rows, width // rows))
-    return left, right
+def rotation(width: int) -> list[Tensor]:
+    """Three orthogonal, symmetric matrices. A row is folded to their sizes, and each turns its own axis."""
+    last = math.gcd(width, LAST_AXIS)
+    first = max(size for size in range(1, math.isqrt(width // last) + 1) if width // last % size == 0)
+    sizes = first, width // last // first, last
+    return [torch.tensor(dct(np.eye(size), type=4, norm="ortho")).float() for size in sizes]
+
+
+def _rotated(columns: Tensor) -> Tensor:
+    """[inputs, columns]"""
+    turned, before = columns, 1
+    for matrix in rotation(len(columns)):
+        turned, before = matrix @ turned.view(before, len(matrix), -1), before * len(matrix)
+    return turned.view(columns.shape)
 
 
 def channel_sizes(inputs: Tensor) -> Tensor:
@@ -55,11 +65,9 @@ def quantise(weight: Tensor, input_sizes: Tensor, offset: Tensor | float = 0.0) 
     weight_sizes = (squares / squares.mean()).sqrt()
     signs = torch.randint(2, (width,), generator=torch.Generator().manual_seed(0)) * 2 - 1
     balance = signs * (weight_sizes.clamp(min=1e-3) / (input_sizes + SMALLEST_CHANNEL)).sqrt()
-    left, right = rotation(width)
     rounded, steps = torch.empty(width, len(weight), dtype=torch.int8), torch.empty(len(weight))
     for block, columns, step in zip(blocks, rounded.split(ROWS_AT_ONCE, dim=1), steps.split(ROWS_AT_ONCE), strict=True):
-        balanced = (block.float() - offset).div_(balance).T.contiguous()  # [inputs, rows]
-        turned = (left @ (right.T @ balanced.view(len(left), len(right), -1)).flatten(1)).view(width, -1)
+        turned = _rotated((block.float() - offset).div_(balance).T.contiguous())  # [inputs, rows]
         pairs = (turned[0::2] + turned[1::2]).abs_().amax(dim=0)
         step.copy_(torch.maximum(turned.abs().amax(dim=0) / 127, pairs / LARGEST_PAIR).clamp(min=1e-20))
         columns.copy_(turned.div_(step).round_())

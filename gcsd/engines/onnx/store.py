@@ -21,7 +21,7 @@ from gcsd.model.download import check_disk
 from gcsd.model.hub import local_folder, weight_bytes
 from gcsd.wording import Text
 
-FORMAT = 2  # Raise it whenever the files change.
+FORMAT = 3  # Raise it whenever the files change.
 DIVERGENCE_FILE = "divergence.txt"  # Written last.
 MOST_DIVERGENCE = 0.03  # Nats, on the export's own short check. Sound exports are several times closer.
 STORE_BYTES = 12_000_000_000
