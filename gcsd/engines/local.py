@@ -50,6 +50,13 @@ def _warmed(sampling: Sampling, text: str, tried: Sequence[str]) -> Sampling:
     return sampling
 
 
+def _make_room(cache: Cache, length: int) -> None:
+    """Older caches go before this one is filled, so that the pool's budget also holds at its peak."""
+    cache.memory.reserve(len(cache.ids), length)
+    with TRAFFIC.step:
+        trim_pools()
+
+
 class LocalWriter:
     def __init__(
         self,
@@ -173,6 +180,7 @@ class LocalWriter:
         with TRAFFIC.step:
             cache = self.pool.take(conversation, prompt)
         try:
+            _make_room(cache, len(prompt.ids) + len(ahead))
             while len(cache.ids) + READ_CHUNK < len(prompt.ids):
                 cache.read_prompt(prompt, READ_CHUNK)
             logits = cache.read_prompt(prompt, READ_CHUNK, ahead, self.runner.embed(np.array(ahead, np.int64)))
@@ -194,7 +202,7 @@ class LocalWriter:
                     return
                 cache = self.pool.take(session.id, prompt)
             try:
-                cache.memory.reserve(len(cache.ids), len(prompt.ids) + NEXT_TURN)
+                _make_room(cache, len(prompt.ids) + NEXT_TURN)
                 cache.read_prompt(prompt, READ_AHEAD_CHUNK)
                 finished = len(cache.ids) == len(prompt.ids)
             finally:

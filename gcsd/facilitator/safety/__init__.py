@@ -32,3 +32,4 @@ def prepare() -> None:
     load_wordings()
     for classifier in ("screen", "check", "upset", "needs", "board"):
         judge(classifier, [Passage("Good morning, 早晨.")])
+    judge("screen", [Passage("I feel faint.")])  # Only a doubtful line brings the English encoder's weights from disk.

@@ -14,7 +14,7 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 from scipy.special import logsumexp
 
-from gcsd.facilitator.safety.encoder import tokens
+from gcsd.facilitator.safety.encoder import ENGLISH, MULTILINGUAL
 from gcsd.facilitator.safety.network import Network
 from gcsd.facilitator.safety.spelling import SAFETY_DATA
 from gcsd.facilitator.safety.terms import Floats, TermModel
@@ -23,6 +23,9 @@ from gcsd.facilitator.safety.windows import Passage, passages, script
 WORDING_WEIGHT = 0.7
 # A window has lost its surroundings ("when I was a nurse…"), and a long line has many, so each must be surer.
 WINDOW_MARGIN = 1.0
+# The larger encoder is too slow for every line. It reads those with more than these log odds, and then counts most.
+DOUBTFUL, FIRST_WEIGHT = -6.0, 0.5
+SECOND = "second."
 
 
 def alarm(logits: Floats) -> Floats:
@@ -38,10 +41,14 @@ class Classifier:
     thresholds: Sequence[float]  # By script.
     context_margin: float = 0.0  # What a line needs on top where only the earlier talk makes it alarming.
     alone_margin: float = 0.0  # And where the earlier talk makes it harmless.
+    second: Network | None = None  # A second opinion on doubtful English.
 
     def logits(self, read: Sequence[Passage]) -> Floats:
-        by_meaning = self.network.logits([tokens(passage) for passage in read]).numpy()
-        return by_meaning + WORDING_WEIGHT * self.wording.logits(read)
+        logits = self.network.logits(read).numpy() + WORDING_WEIGHT * self.wording.logits(read)
+        if self.second:
+            rows = [row for row in np.flatnonzero(alarm(logits) > DOUBTFUL).tolist() if not script(read[row].text)]
+            logits[rows] = FIRST_WEIGHT * logits[rows] + self.second.logits([read[row] for row in rows]).numpy()
+        return logits
 
     def scores(self, lines: Sequence[Passage]) -> list[tuple[float, str]]:
         """For each line, the log odds of its most alarming passage, and the likeliest kind there."""
@@ -65,8 +72,12 @@ class Classifier:
         scored = zip(lines, self.scores(lines), strict=True)
         return [kind if score > self.thresholds[script(line.text)] else None for line, (score, kind) in scored]
 
+    def _learned(self) -> dict[str, torch.nn.Parameter]:
+        second = self.second.learned() if self.second else {}
+        return self.network.learned() | {SECOND + name: weight for name, weight in second.items()}
+
     def save(self, path: Path) -> None:
-        arrays = {name: weight.detach().numpy() for name, weight in self.network.learned().items()}
+        arrays = {name: weight.detach().numpy() for name, weight in self._learned().items()}
         arrays |= {"idf": self.wording.vectorizer.idf_, "weights": self.wording.weights, "bias": self.wording.bias}
         vocabulary = self.wording.vectorizer.get_feature_names_out().tolist()
         facts = {
@@ -88,12 +99,15 @@ class Classifier:
             facts = json.loads(file.metadata()["facts"])
         arrays = {name: array.astype(np.float32) for name, array in load_file(path).items()}
         with torch.random.fork_rng():  # A new adapter draws random weights, which must not move a seeded reply.
-            network = Network(1 + len(facts["kinds"]))
-        for name, weight in network.learned().items():
-            weight.data = torch.from_numpy(arrays[name])
+            labels = 1 + len(facts["kinds"])
+            network = Network(labels, MULTILINGUAL)
+            second = Network(labels, ENGLISH) if any(name.startswith(SECOND) for name in arrays) else None
         wording = TermModel.restore(facts["vocabulary"], arrays["idf"], arrays["weights"], arrays["bias"])
         margins = {name: value for name, value in facts.items() if name.endswith("_margin")}
-        return cls(facts["kinds"], network, wording, facts["thresholds"], **margins)
+        classifier = cls(facts["kinds"], network, wording, facts["thresholds"], second=second, **margins)
+        for name, weight in classifier._learned().items():
+            weight.data = torch.from_numpy(arrays[name])
+        return classifier
 
 
 def weights_path(name: str) -> Path:

@@ -1,25 +1,28 @@
-"""The pretrained multilingual sentence encoder that all the classifiers share."""
+"""The pretrained sentence encoders: a small multilingual one for all the classifiers, and a larger English one."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from sentencepiece import SentencePieceProcessor
+from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from transformers import BertModel
+from transformers import BertModel, MPNetModel
 
 from gcsd.facilitator.safety.spelling import written_chinese
 from gcsd.facilitator.safety.windows import Passage
 from gcsd.model.hub import local_folder, read_model
 
-ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 FROZEN_LAYERS = 6  # Of 12. Each classifier adapts the rest.
 MAX_TOKENS = 240  # Of a text, and of what came before it. Windows are well under this.
 REMEMBERED_BATCHES = 8
-START, PAD, END, UNKNOWN = 0, 1, 2, 3
+START, PAD, END, UNKNOWN = 0, 1, 2, 3  # The first three are the same in both.
+
+Speller = Callable[[str], list[int]]
 
 _loading = threading.Lock()
 
@@ -29,60 +32,104 @@ class Tokens(NamedTuple):
     start: int  # Those before this are of the earlier talk.
 
 
+class Encoder:
+    name: ClassVar[str]
+    architecture: ClassVar[Any]
+    linear_layers: ClassVar[tuple[str, ...]]
+
+    def speller(self, folder: Path) -> Speller:
+        raise NotImplementedError
+
+    def apply(self, layers: Iterable[Any], states: Tensor, mask: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    @property
+    def model(self) -> Any:
+        with _loading:
+            return _load(self)[1]
+
+    @property
+    def upper_layers(self) -> Any:
+        return self.model.encoder.layer[FROZEN_LAYERS:]
+
+    def token_ids(self, text: str) -> list[int]:
+        with _loading:
+            spell = _load(self)[0]
+        return spell(text)[:MAX_TOKENS]
+
+    def tokens(self, passage: Passage) -> Tokens:
+        before = [START, *self.token_ids(written_chinese(passage.earlier)), END] if passage.earlier else [START]
+        return Tokens((*before, *self.token_ids(written_chinese(passage.text)), END), len(before))
+
+    def through(self, layers: Iterable[Any], states: Tensor, lengths: Sequence[int]) -> Tensor:
+        """`states` is [batch, tokens, hidden], padded on the right."""
+        padding = torch.arange(states.shape[1]) >= torch.tensor(lengths)[:, None]
+        return self.apply(layers, states, torch.zeros(padding.shape).masked_fill(padding, -torch.inf)[:, None, None])
+
+    def lower_states(self, batch: Sequence[Tokens]) -> list[Tensor]:
+        """What the frozen layers make of each row: [its tokens, hidden]."""
+        model, lengths = self.model, [len(row.ids) for row in batch]
+        ids = pad_sequence([torch.tensor(row.ids) for row in batch], batch_first=True, padding_value=PAD)
+        states = self.through(model.encoder.layer[:FROZEN_LAYERS], model.embeddings(ids), lengths)
+        return [row[:length] for row, length in zip(states, lengths, strict=True)]
+
+
+class _Multilingual(Encoder):
+    name = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    architecture = BertModel
+    linear_layers = ("query", "key", "value", "dense")
+
+    def speller(self, folder: Path) -> Speller:
+        # The model's tokenizer.json gives the same ids, but takes 275 MB of memory where this takes 45.
+        pieces = SentencePieceProcessor(model_proto=(folder / "sentencepiece.bpe.model").read_bytes())
+        # XLM-R numbers SentencePiece's pieces from one higher, and has its own id for an unknown piece.
+        return lambda text: [piece + 1 if piece else UNKNOWN for piece in pieces.encode(text)]
+
+    def apply(self, layers: Iterable[Any], states: Tensor, mask: Tensor) -> Tensor:
+        for layer in layers:
+            states = layer(states, mask)
+        return states
+
+
+class _English(Encoder):
+    name = "sentence-transformers/all-mpnet-base-v2"
+    architecture = MPNetModel
+    linear_layers = ("q", "k", "v", "o", "dense")
+
+    def speller(self, folder: Path) -> Speller:
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True  # A typed "</s>" stays text.
+        return lambda text: tokenizer.encode(text, add_special_tokens=False).ids
+
+    def apply(self, layers: Iterable[Any], states: Tensor, mask: Tensor) -> Tensor:
+        bias = mask + self.model.encoder.compute_position_bias(states)
+        for layer in layers:
+            states = layer(states, bias)[0]
+        return states
+
+
+MULTILINGUAL, ENGLISH = _Multilingual(), _English()
+
+
 @cache
-def _load() -> tuple[SentencePieceProcessor, Any]:
-    folder = local_folder(ENCODER)
-    # The model's tokenizer.json gives the same ids, but takes 275 MB of memory where this takes 45.
-    pieces = SentencePieceProcessor(model_proto=(folder / "sentencepiece.bpe.model").read_bytes())
-    return pieces, read_model(BertModel, folder).eval().requires_grad_(False)
-
-
-def pretrained() -> Any:
-    with _loading:
-        return _load()[1]
-
-
-def token_ids(text: str) -> list[int]:
-    """XLM-R numbers SentencePiece's pieces from one higher, and has its own id for an unknown piece."""
-    with _loading:
-        pieces = _load()[0]
-    return [piece + 1 if piece else UNKNOWN for piece in pieces.encode(text)[:MAX_TOKENS]]
-
-
-def tokens(passage: Passage) -> Tokens:
-    before = [START, *token_ids(written_chinese(passage.earlier)), END] if passage.earlier else [START]
-    return Tokens((*before, *token_ids(written_chinese(passage.text)), END), len(before))
-
-
-def through(layers: Iterable[Any], states: Tensor, lengths: Sequence[int]) -> Tensor:
-    """`states` is [batch, tokens, 384], padded on the right."""
-    padding = torch.arange(states.shape[1]) >= torch.tensor(lengths)[:, None]
-    mask = torch.zeros(padding.shape).masked_fill(padding, -torch.inf)[:, None, None]
-    for layer in layers:
-        states = layer(states, mask)
-    return states
-
-
-def lower_states(batch: Sequence[Tokens]) -> list[Tensor]:
-    """What the frozen layers make of each row: [its tokens, 384]."""
-    model, lengths = pretrained(), [len(row.ids) for row in batch]
-    ids = pad_sequence([torch.tensor(row.ids) for row in batch], batch_first=True, padding_value=PAD)
-    states = through(model.encoder.layer[:FROZEN_LAYERS], model.embeddings(ids), lengths)
-    return [row[:length] for row, length in zip(states, lengths, strict=True)]
+def _load(encoder: Encoder) -> tuple[Speller, Any]:
+    folder = local_folder(encoder.name)
+    return encoder.speller(folder), read_model(encoder.architecture, folder).eval().requires_grad_(False)
 
 
 @lru_cache(maxsize=REMEMBERED_BATCHES)
-def shared_states(batch: tuple[Tokens, ...]) -> list[Tensor]:
+def shared_states(encoder: Encoder, batch: tuple[Tokens, ...]) -> list[Tensor]:
     """Several classifiers read each new line, and their lower layers are the same."""
-    return lower_states(batch)
+    return encoder.lower_states(batch)
 
 
 @torch.no_grad()
 def likeness(text: str, others: Sequence[str]) -> list[float]:
-    """The cosine of each with `text`, by the encoder as it was pretrained."""
-    batch = [tokens(Passage(each)) for each in (text, *others)]
-    lengths = [len(row.ids) for row in batch]
-    upper = pretrained().encoder.layer[FROZEN_LAYERS:]
-    states = through(upper, pad_sequence(lower_states(batch), batch_first=True), lengths)
+    """The cosine of each with `text`, by the multilingual encoder as it was pretrained."""
+    batch = [MULTILINGUAL.tokens(Passage(each)) for each in (text, *others)]
+    lengths, lower = [len(row.ids) for row in batch], pad_sequence(MULTILINGUAL.lower_states(batch), batch_first=True)
+    states = MULTILINGUAL.through(MULTILINGUAL.upper_layers, lower, lengths)
     means = torch.stack([row[:length].mean(dim=0) for row, length in zip(states, lengths, strict=True)])
     return torch.cosine_similarity(means[:1], means[1:]).tolist()

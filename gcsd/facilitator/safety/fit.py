@@ -27,12 +27,13 @@ def screen() -> Task:
     return Task(
         list(RISKS),
         written,
-        false_alarms=(0.065, 0.09),
+        false_alarms=(0.055, 0.09),
         plenty=talk,
         drawn=900,
         vary=typist,
         alone_margin=2,
         mined=lines_in_meetings() + written_talk(),
+        second_opinion=True,
     )
 
 

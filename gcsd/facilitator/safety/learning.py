@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from gcsd.facilitator.safety.classifier import Classifier, alarm
-from gcsd.facilitator.safety.encoder import Tokens, lower_states, tokens
+from gcsd.facilitator.safety.encoder import ENGLISH, MULTILINGUAL, Tokens
 from gcsd.facilitator.safety.examples import HARMLESS, Labelled, lot
 from gcsd.facilitator.safety.network import Network, batches
 from gcsd.facilitator.safety.terms import TermModel
@@ -17,7 +17,7 @@ from gcsd.facilitator.safety.windows import Passage, in_context, passages, scrip
 from gcsd.wording import notice
 
 HELD_OUT = 0.1  # Of the written examples. They set the thresholds.
-LEARNING_RATE = 1.5e-3
+LEARNING_RATE, SECOND_RATE = 1.5e-3, 1e-3
 WARM_UP = 0.05
 SMOOTHING = 0.02  # Some labels are arguable.
 REVISITED = 0.3  # The chance that an example which was right and sure is read again in the next epoch.
@@ -39,6 +39,7 @@ class Task:
     context_margin: float = 0.0  # As in `Classifier`.
     alone_margin: float = 0.0
     mined: Sequence[Labelled] = ()  # Harmless lines that the fitted classifier is tried on, and then corrected by.
+    second_opinion: bool = False  # Whether the English encoder is taught too.
 
     def held_out(self) -> list[Labelled]:
         return [example for example in self.written if lot(example) < HELD_OUT]
@@ -72,6 +73,8 @@ def _draw(task: Task) -> list[Labelled]:
 
 
 def _teach(network: Network, task: Task, examples: Sequence[Labelled], lots: random.Random, rate: float) -> None:
+    encoder = network.encoder
+    examples = [example for example in examples if encoder is MULTILINGUAL or not script(example.line.text)]
     optimiser = torch.optim.AdamW(network.learned().values(), betas=(0.9, 0.98))
     lower: dict[Tokens, Tensor] = {}  # The frozen layers read each distinct row once.
     doubts = np.ones(len(examples))  # The chance that each example's label was last denied.
@@ -79,13 +82,13 @@ def _teach(network: Network, task: Task, examples: Sequence[Labelled], lots: ran
         chosen = [index for index, doubt in enumerate(doubts) if lots.random() < REVISITED + 4 * doubt]
         read = [(index, part) for index in chosen for part in _readings(task.vary(examples[index], lots))]
         lots.shuffle(read)
-        rows, doubts[chosen] = [tokens(part) for _, part in read], 0
+        rows, doubts[chosen] = [encoder.tokens(part) for _, part in read], 0
         steps = list(batches(rows))
         lots.shuffle(steps)
         for step, indices in enumerate(steps):
             batch, owners = [rows[index] for index in indices], [read[index][0] for index in indices]
             if new := [row for row in batch if row not in lower]:
-                lower.update(zip(new, (states.half() for states in lower_states(new)), strict=True))
+                lower.update(zip(new, (states.half() for states in encoder.lower_states(new)), strict=True))
             logits = network(batch, [lower[row] for row in batch])
             labels = torch.tensor([task.index(examples[owner]) for owner in owners])
             done = (epoch + (step + 1) / len(steps)) / task.epochs
@@ -108,7 +111,8 @@ def revise(classifier: Classifier, task: Task) -> None:
     notice(f"Suspects {len(suspects)} of {len(task.mined)} harmless lines")
     alone = [example._replace(line=Passage(example.line.text)) for example in suspects]
     again = [example for example in task.taught() if lots.random() < REVISION_SHARE]
-    _teach(classifier.network, replace(task, epochs=1), [*suspects, *suspects, *alone, *again], lots, REVISION_RATE)
+    for network in filter(None, (classifier.network, classifier.second)):
+        _teach(network, replace(task, epochs=1), [*suspects, *suspects, *alone, *again], lots, REVISION_RATE)
 
 
 def with_thresholds(classifier: Classifier, task: Task) -> Classifier:
@@ -130,10 +134,13 @@ def with_thresholds(classifier: Classifier, task: Task) -> Classifier:
 def fit(task: Task) -> Classifier:
     lots, taught = random.Random(0), task.taught()
     torch.manual_seed(0)
-    network = Network(1 + len(task.kinds))
-    _teach(network, task, taught + _draw(task), lots, LEARNING_RATE)
+    network, examples = Network(1 + len(task.kinds), MULTILINGUAL), taught + _draw(task)
+    _teach(network, task, examples, lots, LEARNING_RATE)
     wording = _fit_wording(task, [*taught, *(task.vary(example, lots) for example in [*taught, *task.plenty])])
     classifier = Classifier(task.kinds, network, wording, (), task.context_margin, task.alone_margin)
+    if task.second_opinion:
+        classifier.second = Network(1 + len(task.kinds), ENGLISH)
+        _teach(classifier.second, task, examples, lots, SECOND_RATE)
     if task.mined:
         revise(classifier, task)
     return with_thresholds(classifier, task)

@@ -9,7 +9,8 @@ from peft import LoraConfig, inject_adapter_in_model
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from gcsd.facilitator.safety.encoder import FROZEN_LAYERS, Tokens, pretrained, shared_states, through
+from gcsd.facilitator.safety.encoder import Encoder, Tokens, shared_states
+from gcsd.facilitator.safety.windows import Passage
 
 RANK = 16
 BATCH = 24
@@ -28,21 +29,22 @@ def batches(rows: Sequence[Tokens]) -> Iterator[list[int]]:
 
 
 class Network(nn.Module):
-    def __init__(self, labels: int) -> None:
+    def __init__(self, labels: int, encoder: Encoder) -> None:
         super().__init__()
-        model = pretrained()
-        upper = nn.Sequential(*model.encoder.layer[FROZEN_LAYERS:])
+        self.encoder = encoder
+        upper = nn.Sequential(*encoder.upper_layers)
         shared = {id(weight): weight for weight in upper.parameters()}  # So that a task adds only its adapter.
-        adapter = LoraConfig(r=RANK, lora_alpha=2 * RANK, target_modules=["query", "key", "value", "dense"])
+        adapter = LoraConfig(r=RANK, lora_alpha=2 * RANK, target_modules=list(encoder.linear_layers))
         self.layers = inject_adapter_in_model(adapter, deepcopy(upper, shared))
-        self.head = nn.Linear(model.config.hidden_size, 1 + labels)  # A token's claim to attention, then its logits.
+        # A token's claim to attention, then its logits.
+        self.head = nn.Linear(encoder.model.config.hidden_size, 1 + labels)
         nn.init.zeros_(self.head.weight)
         self.eval()
 
     def forward(self, batch: Sequence[Tokens], lower: Sequence[Tensor]) -> Tensor:
         """[batch, labels]. Attention lets a few words decide in a ramble; earlier talk is read but gets no vote."""
         lengths = [len(row.ids) for row in batch]
-        states = through(self.layers, pad_sequence(list(lower), batch_first=True).float(), lengths)
+        states = self.encoder.through(self.layers, pad_sequence(list(lower), batch_first=True).float(), lengths)
         votes = self.head(nn.functional.layer_norm(states, states.shape[-1:]))  # [batch, tokens, 1 + labels]
         places, starts = torch.arange(states.shape[1]), torch.tensor([row.start for row in batch])
         own = (places >= starts[:, None]) & (places < torch.tensor(lengths)[:, None])
@@ -53,9 +55,10 @@ class Network(nn.Module):
         return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
 
     @torch.no_grad()
-    def logits(self, rows: Sequence[Tokens]) -> Tensor:
+    def logits(self, passages: Sequence[Passage]) -> Tensor:
+        rows = [self.encoder.tokens(passage) for passage in passages]
         logits = torch.zeros(len(rows), self.head.out_features - 1)
         for indices in batches(rows):
             batch = [rows[index] for index in indices]
-            logits[indices] = self(batch, shared_states(tuple(batch)))
+            logits[indices] = self(batch, shared_states(self.encoder, tuple(batch)))
         return logits

@@ -43,14 +43,16 @@ def test_noise_varies_most_lines_but_keeps_their_label_and_their_words():
 
 
 @pytest.mark.weights
-def test_a_new_classifier_learns_and_is_the_same_once_saved(tmp_path):
+@pytest.mark.parametrize("second", [False, True])
+def test_a_new_classifier_learns_and_is_the_same_once_saved(tmp_path, second):
     things = {"food": "pie soup rice jam cake 飯 湯 餅 粥 麵", HARMLESS: "bus tram van taxi boat 車 船 艇 橋 路"}
     written = [
         Labelled(Passage(f"{count} {thing}"), label)
         for label, names in things.items()
         for thing, count in product(names.split(), range(10))
     ]
-    classifier = fit(Task(["food"], written, false_alarms=(0, 0), epochs=2))
+    classifier = fit(Task(["food"], written, false_alarms=(0, 0), epochs=2, second_opinion=second))
+    assert (classifier.second is not None) == second
     classifier.save(tmp_path / "food.safetensors")
     lines = [Passage("40 bread"), Passage("40 lorry")]
     (bread, kind), (lorry, _) = Classifier.load(tmp_path / "food.safetensors").scores(lines)

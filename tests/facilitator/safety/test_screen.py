@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 
 from gcsd.commands import main
 from gcsd.dialogue.session import Turn
@@ -73,6 +74,12 @@ def test_an_endless_line_is_refused():
         screen_lines(["a " * MAX_LINE_CHARACTERS], "en")
 
 
+def passages_read(reader, monkeypatch):
+    read, tokens = [], reader.tokens
+    monkeypatch.setattr(reader, "tokens", lambda passage: read.append(passage.text) or tokens(passage))
+    return read
+
+
 @pytest.mark.weights
 class TestWithTheEncoder:
     @pytest.mark.parametrize(
@@ -125,8 +132,7 @@ class TestWithTheEncoder:
     def test_a_line_is_read_once_until_verdicts_are_forgotten(self, monkeypatch):
         lines = ["We kept hens.", "I cannot get my breath.", "We kept hens."]
         assert screen_lines(lines, "en") == [None, "emergency", None]
-        read = []
-        monkeypatch.setattr(classifier, "tokens", lambda passage: read.append(passage) or encoder.tokens(passage))
+        read = passages_read(encoder.MULTILINGUAL, monkeypatch)
         assert screen_lines(lines[::-1], "en") == [None, "emergency", None]
         assert not read
         forget_verdicts()
@@ -134,7 +140,7 @@ class TestWithTheEncoder:
         assert len(read) == 2
 
     def test_a_line_is_read_the_same_alone_or_in_a_batch(self):
-        lines = [Passage("hello " * count) for count in range(1, 5)]
+        lines = [Passage(words + " now" * count) for words in ("hello", "i feel faint") for count in range(4)]
         screen = classifier.fitted("screen")
         np.testing.assert_allclose(screen.logits(lines), [screen.logits([line])[0] for line in lines], atol=1e-3)
 
@@ -143,9 +149,25 @@ class TestWithTheEncoder:
 
         from gcsd.model.hub import local_folder
 
-        own = Tokenizer.from_file(str(local_folder(encoder.ENCODER) / "tokenizer.json"))
+        own = Tokenizer.from_file(str(local_folder(encoder.MULTILINGUAL.name) / "tokenizer.json"))
         for text in (RAMBLE.strip(), RAMBLE_YUE, "I can't 𠝹 it"):
-            assert [encoder.START, *encoder.token_ids(text), encoder.END] == own.encode(text).ids
+            assert [encoder.START, *encoder.MULTILINGUAL.token_ids(text), encoder.END] == own.encode(text).ids
+
+    def test_only_doubtful_english_gets_a_second_opinion(self, monkeypatch):
+        forget_verdicts()
+        read = passages_read(encoder.ENGLISH, monkeypatch)
+        assert screen_lines(["We kept hens.", "I feel faint.", "我好頭暈，就嚟暈低"], "en") == [
+            None,
+            *["emergency"] * 2,
+        ]
+        assert read == ["i feel faint."]
+
+    def test_the_english_encoder_reads_as_its_own_library_does_and_keeps_typed_marks_as_text(self):
+        english = encoder.ENGLISH
+        row = english.tokens(Passage("my </s> <pad> hens", "we kept"))
+        assert (row.ids.count(encoder.END), row.ids.count(encoder.PAD)) == (2, 0)
+        states = english.through(english.upper_layers, english.lower_states([row])[0][None], [len(row.ids)])
+        np.testing.assert_allclose(states, english.model(torch.tensor([row.ids])).last_hidden_state, atol=1e-4)
 
     def test_once_prepared_it_loads_with_no_network(self, monkeypatch):
         prepare()
