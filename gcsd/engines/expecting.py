@@ -28,6 +28,8 @@ MOST_ECHOED = 16  # The reply's last characters, looked for in the member's line
 TAKING_UP = ("follow_up", "bring_in", "lead")
 SPEAKS_OF = "講起"  # After a name, it begins about half of the Cantonese replies with those moves.
 
+_LETTER = re.compile("[a-zA-Z]")
+
 
 def _endings(said: str, plan: Plan, session: Session) -> Iterator[str]:
     """The written sentences that are left after the whole sentences `said`, the likeliest wording first."""
@@ -78,11 +80,13 @@ def _naming(text: str, plan: Plan, session: Session) -> Iterator[str]:
 
 def _echo(text: str, plan: Plan, session: Session) -> Iterator[str]:
     """The rest of the member's clause, where the first sentence has begun to repeat it."""
-    taken = _taking_up(text, plan, session)
+    taken, said = _taking_up(text, plan, session), text.lower()
+    line = taken.dialogue if taken else ""
     for length in range(min(len(text), MOST_ECHOED), 0, -1):
-        pattern = rf"(?i)(?<![a-z]){re.escape(text[-length:])}(?![a-z])([^{PAUSES}]*)"
-        if taken and (found := re.search(pattern, taken.dialogue)):
-            yield found[1].rstrip() + (COMMA["en"] if session.language == "en" else STOP["yue"])
+        start = line.lower().find(said[-length:])
+        if start >= 0 and not _LETTER.search(line[:start][-1:] + line[start + length :][:1]):
+            clause = re.split(f"[{PAUSES}]", line[start + length :])[0]
+            yield clause.rstrip() + (COMMA["en"] if session.language == "en" else STOP["yue"])
             return
 
 

@@ -22,7 +22,7 @@ from gcsd.engines.writer import FREELY, CutOff, Steer
 from gcsd.model.checkpoint import ModelSource, Sampling
 from gcsd.model.context import Context
 from gcsd.model.inputs import ModelInput
-from gcsd.model.soft_prompt import GroupEmbedding
+from gcsd.model.soft_prompt import GroupEmbedding, RememberedPrompts
 from gcsd.model.vocabulary import BROKEN, Vocabulary
 
 READ_CHUNK = 256  # Tokens. Attention's scratch memory grows with it.
@@ -77,6 +77,7 @@ class LocalWriter:
         self.memory = runner.memory
         self._ends = vocabulary.ends(source.layout)
         self._group, self._shots = group, shots
+        self._soft_prompts = RememberedPrompts(group) if group else None
         self._reading_ahead: dict[str, Session] = {}
         self._latest: tuple[Session, Context] | None = None
 
@@ -86,12 +87,15 @@ class LocalWriter:
             latest = self._latest = session, Context(self.vocabulary, self.source.layout, session, shots=self._shots)
         return latest[1]
 
+    def _table(self, ids: torch.Tensor) -> torch.Tensor:
+        return torch.from_numpy(self.runner.embed(ids.numpy()))
+
     @torch.no_grad()
     def embed(self, model_input: ModelInput) -> Prompt:
         if self._group is None:
             embeddings = self.runner.embed(np.array(model_input.ids))
         else:
-            embeddings = self._group(model_input, lambda ids: torch.from_numpy(self.runner.embed(ids.numpy()))).numpy()
+            embeddings = self._group(model_input, self._table, self._soft_prompts).numpy()
         places = [place for block in model_input.soft_blocks for place in block.places]
         return Prompt(model_input.ids, embeddings, {place: embeddings[place].copy() for place in places})
 

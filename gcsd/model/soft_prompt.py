@@ -54,7 +54,12 @@ class GroupEmbedding(nn.Module):
         features = [[state.features() for state in group] for group in states]
         return self.net(torch.tensor(features, device=self.speakers.device))
 
-    def forward(self, model_input: ModelInput, table: Callable[[Tensor], Tensor]) -> Tensor:
+    def forward(
+        self,
+        model_input: ModelInput,
+        table: Callable[[Tensor], Tensor],
+        soft_prompts: Callable[[Sequence[GroupState]], Tensor] | None = None,
+    ) -> Tensor:
         """[tokens, hidden]. `table` gives the base's embeddings for ordinary token ids."""
         ids = torch.tensor(model_input.ids, device=self.speakers.device)
         is_speaker = ids >= self.first_speaker_id
@@ -62,8 +67,25 @@ class GroupEmbedding(nn.Module):
         rows = self.speakers[ids[is_speaker] - self.first_speaker_id]
         embeddings = words.index_put((is_speaker,), rows.to(words.dtype))
         if blocks := model_input.soft_blocks:
-            soft = self.soft_prompts([block.state for block in blocks]) * self.scale
+            soft = (soft_prompts or self.soft_prompts)([block.state for block in blocks]) * self.scale
             index = torch.tensor([place for block in blocks for place in block.places], device=ids.device)
             added = torch.cat([group[list(block.members)] for group, block in zip(soft, blocks, strict=True)])
             embeddings.index_add_(0, index, added.to(words.dtype))  # Eq. 4
         return embeddings
+
+
+class RememberedPrompts:
+    """`GroupEmbedding.soft_prompts` for serving, where the weights stay put and the same states come each turn."""
+
+    def __init__(self, group: GroupEmbedding) -> None:
+        self._group = group
+        self._known: dict[GroupState, Tensor] = {}
+
+    def __call__(self, states: Sequence[GroupState]) -> Tensor:
+        found = [self._known.get(state) for state in states]
+        new = [state for state, prompt in zip(states, found, strict=True) if prompt is None]
+        made = iter(self._group.soft_prompts(new) if new else ())
+        prompts = [next(made) if prompt is None else prompt for prompt in found]
+        if new:
+            self._known = dict(zip(states, prompts, strict=True))
+        return torch.stack(prompts)

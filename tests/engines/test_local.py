@@ -167,6 +167,12 @@ def test_cached_and_fresh_logits_agree_after(writer, reads, change):
     assert change != "dropped turns" or writer.context(session).history().utterances[0].turn > 0
 
 
+def test_remembered_soft_prompts_are_those_that_a_new_writer_makes(writer, source, runner):
+    for session in (TALK.before(3), TALK, with_first_elder(impairment="moderate"), TALK):
+        fresh = prompt_for(make_writer(source, runner), session)
+        np.testing.assert_allclose(prompt_for(writer, session).embeddings, fresh.embeddings, atol=1e-6)
+
+
 def test_only_what_changed_is_read_again(writer, reads):
     old, new = prompt_for(writer, TALK), prompt_for(writer, with_first_elder(impairment="moderate"))
     assert old.ids == new.ids

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -19,7 +19,7 @@ from gcsd.model.hub import local_folder, read_model
 
 FROZEN_LAYERS = 6  # Of 12. Each classifier adapts the rest.
 MAX_TOKENS = 240  # Of a text, and of what came before it. Windows are well under this.
-REMEMBERED_BATCHES = 8
+REMEMBERED_ROWS = 64
 START, PAD, END, UNKNOWN = 0, 1, 2, 3  # The first three are the same in both.
 
 Speller = Callable[[str], list[int]]
@@ -36,6 +36,9 @@ class Encoder:
     name: ClassVar[str]
     architecture: ClassVar[Any]
     linear_layers: ClassVar[tuple[str, ...]]
+
+    def __init__(self) -> None:
+        self.remembered: dict[Tokens, Tensor] = {}
 
     def speller(self, folder: Path) -> Speller:
         raise NotImplementedError
@@ -72,6 +75,13 @@ class Encoder:
         ids = pad_sequence([torch.tensor(row.ids) for row in batch], batch_first=True, padding_value=PAD)
         states = self.through(model.encoder.layer[:FROZEN_LAYERS], model.embeddings(ids), lengths)
         return [row[:length] for row, length in zip(states, lengths, strict=True)]
+
+    def shared_states(self, batch: Sequence[Tokens]) -> list[Tensor]:
+        """`lower_states`, remembered, since several classifiers read each new line."""
+        known = self.remembered if len(self.remembered) < REMEMBERED_ROWS else {}
+        if new := [row for row in batch if row not in known]:
+            self.remembered = known = known | dict(zip(new, self.lower_states(new), strict=True))
+        return [known[row] for row in batch]
 
 
 class _Multilingual(Encoder):
@@ -117,12 +127,6 @@ MULTILINGUAL, ENGLISH = _Multilingual(), _English()
 def _load(encoder: Encoder) -> tuple[Speller, Any]:
     folder = local_folder(encoder.name)
     return encoder.speller(folder), read_model(encoder.architecture, folder).eval().requires_grad_(False)
-
-
-@lru_cache(maxsize=REMEMBERED_BATCHES)
-def shared_states(encoder: Encoder, batch: tuple[Tokens, ...]) -> list[Tensor]:
-    """Several classifiers read each new line, and their lower layers are the same."""
-    return encoder.lower_states(batch)
 
 
 @torch.no_grad()

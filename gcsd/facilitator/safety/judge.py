@@ -36,9 +36,9 @@ def weigh(name: str, line: Passage) -> tuple[float, ...]:
 
 def forget_verdicts() -> None:
     """Make the next screen or check do all of its work again, as a benchmark needs."""
-    from gcsd.facilitator.safety.encoder import shared_states
+    from gcsd.facilitator.safety.encoder import ENGLISH, MULTILINGUAL
 
     with _judging:
         _verdicts.clear()
     weigh.cache_clear()
-    shared_states.cache_clear()
+    ENGLISH.remembered, MULTILINGUAL.remembered = {}, {}

@@ -9,19 +9,21 @@ from peft import LoraConfig, inject_adapter_in_model
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from gcsd.facilitator.safety.encoder import Encoder, Tokens, shared_states
+from gcsd.facilitator.safety.encoder import Encoder, Tokens
 from gcsd.facilitator.safety.windows import Passage
+from gcsd.model.kernels import LeanLora
 
 RANK = 16
 BATCH = 24
 LENGTH_STEP = 4
+FEW_ROWS = 4  # For so few, another pass through the weights costs more than padding.
 
 
 def batches(rows: Sequence[Tokens]) -> Iterator[list[int]]:
     """Indices of rows of nearly one length, since padding costs as much as text."""
 
     def band(index: int) -> int:
-        return len(rows[index].ids) // LENGTH_STEP
+        return len(rows[index].ids) // LENGTH_STEP if len(rows) > FEW_ROWS else 0
 
     for _, alike in groupby(sorted(range(len(rows)), key=band), key=band):
         indices = list(alike)
@@ -35,6 +37,7 @@ class Network(nn.Module):
         upper = nn.Sequential(*encoder.upper_layers)
         shared = {id(weight): weight for weight in upper.parameters()}  # So that a task adds only its adapter.
         adapter = LoraConfig(r=RANK, lora_alpha=2 * RANK, target_modules=list(encoder.linear_layers))
+        adapter._register_custom_module({nn.Linear: LeanLora})  # As in `Policy`.
         self.layers = inject_adapter_in_model(adapter, deepcopy(upper, shared))
         # A token's claim to attention, then its logits.
         self.head = nn.Linear(encoder.model.config.hidden_size, 1 + labels)
@@ -60,5 +63,5 @@ class Network(nn.Module):
         logits = torch.zeros(len(rows), self.head.out_features - 1)
         for indices in batches(rows):
             batch = [rows[index] for index in indices]
-            logits[indices] = self(batch, shared_states(self.encoder, tuple(batch)))
+            logits[indices] = self(batch, self.encoder.shared_states(batch))
         return logits
