@@ -1,6 +1,6 @@
 """Guessing a reply from its plan. Most take up a few of a member's words, name them, and end with written ones.
 
-A guess is only read ahead. The model still chooses every token.
+A guess is only read ahead, and never changes the reply.
 """
 
 import re
@@ -20,7 +20,7 @@ from gcsd.model.prompts import name_of
 from gcsd.model.vocabulary import Vocabulary
 
 COMMA, STOP = {"en": ",", "yue": "，"}, {"en": ".", "yue": "。"}
-# How often each kind of guess is right, in the meetings that `starter` has led.
+# Roughly how often each kind of guess is right, in the meetings that `starter` has led.
 BEGUN_SENTENCE, NEXT_SENTENCE, NAMING, ECHO = 0.99, 0.75, 0.87, 0.6
 FORMULAIC_STAGES = (8, 9)
 UNSEEN = 0.7  # Added to a count of replies, for the ways of going on that none of them took.

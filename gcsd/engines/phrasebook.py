@@ -15,7 +15,7 @@ COMMON = 5  # Times that a token must have followed a context.
 # A token that is read on a guess costs about a sixth of a step, and a right one saves part of a step.
 WORTH_CHECKING = 0.4
 MOST_GUESSES = 32
-QUOTED = 0.5  # How often the prompt's own sequel is right.
+QUOTED = 0.5  # The chance that is assumed for the prompt's own sequel.
 
 
 class Guess(NamedTuple):
